@@ -1,0 +1,65 @@
+// Turns the files and folders that a user names into a list of photos.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <locale>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pomona/core/files.hpp"
+
+namespace pomona {
+
+inline std::string lower_case_extension(const Path& path) {
+  std::string extension = path.extension().string();
+  for (char& letter : extension) letter = std::tolower(letter, std::locale::classic());
+  return extension;
+}
+
+namespace photo_search {
+
+/// Formats that cannot be read are listed too, so that they are reported and not silently left uncounted.
+inline bool is_named_as_photo(const Path& path) {
+  constexpr std::array<std::string_view, 11> extensions{".jpg",  ".jpeg", ".jfif", ".png",  ".tif", ".tiff",
+                                                        ".heic", ".heif", ".webp", ".avif", ".bmp"};
+  return std::ranges::count(extensions, lower_case_extension(path)) > 0;
+}
+
+/// Hidden entries are thumbnails, wastebaskets and the "._" companions that macOS leaves on memory cards.
+inline std::vector<Path> photos_under(const Path& folder) {
+  std::vector<Path> photos;
+  try {
+    for (std::filesystem::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
+      if (entry->path().filename().string().starts_with('.')) {
+        entry.disable_recursion_pending();
+      } else if (is_named_as_photo(entry->path()) && !entry->is_directory()) {
+        photos.push_back(entry->path());
+      }
+    }
+  } catch (const std::filesystem::filesystem_error& error) {
+    fail(folder.string(), ": cannot search this folder: ", error.code().message());
+  }
+  std::ranges::sort(photos);
+  return photos;
+}
+
+}  // namespace photo_search
+
+/// Files as given; each folder is replaced by the photos anywhere under it, sorted.
+inline std::vector<Path> find_photos(const std::vector<Path>& paths) {
+  require(!paths.empty(), "no photo or folder was given");
+  std::vector<Path> photos;
+  for (const Path& path : paths) {
+    std::error_code error;
+    const bool is_folder = std::filesystem::is_directory(path, error);
+    require(!error, path.string(), ": ", error.message());
+    const std::vector<Path> found = is_folder ? photo_search::photos_under(path) : std::vector{path};
+    photos.insert(photos.end(), found.begin(), found.end());
+  }
+  require(!photos.empty(), paths.front().string(), ": there are no photos in this folder");
+  return photos;
+}
+
+}  // namespace pomona

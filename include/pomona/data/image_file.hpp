@@ -1,0 +1,62 @@
+// Reads and writes JPEG and PNG. stb is compiled privately into each file that includes this one, so code that needs
+// only sizes or paths should include image_header.hpp or find_photos.hpp.
+#pragma once
+
+#define STB_IMAGE_STATIC
+#define STB_IMAGE_IMPLEMENTATION
+#define STBI_ONLY_JPEG
+#define STBI_ONLY_PNG
+#include <stb/stb_image.h>
+#undef STB_IMAGE_IMPLEMENTATION
+
+#define STB_IMAGE_WRITE_STATIC
+#define STB_IMAGE_WRITE_IMPLEMENTATION
+#include <stb/stb_image_write.h>
+#undef STB_IMAGE_WRITE_IMPLEMENTATION
+
+#include <memory>
+#include <string>
+
+#include "pomona/core/files.hpp"
+#include "pomona/data/find_photos.hpp"
+#include "pomona/data/image.hpp"
+#include "pomona/data/image_header.hpp"
+
+namespace pomona {
+
+/// The upright photo as 8-bit RGB, whatever its depth and channels. Transparency is dropped.
+inline Image read_image(const Path& path) {
+  const ImageHeader header = read_image_header(path);
+  const std::string bytes = read_file(path, most_photo_bytes);
+  Extent stored;
+  const std::unique_ptr<stbi_uc, void (*)(void*)> rgb(
+      stbi_load_from_memory(reinterpret_cast<const stbi_uc*>(bytes.data()), static_cast<int>(bytes.size()),
+                            &stored.width, &stored.height, nullptr, 3),
+      stbi_image_free);
+  require(rgb != nullptr, path.string(), ": the photo is damaged and cannot be decoded");
+  return header.orientation.upright(rgb.get(), stored);
+}
+
+/// PNG or JPEG, by the extension.
+inline void write_image(const Path& path, const Image& image) {
+  constexpr int jpeg_quality = 92;
+  constexpr int longest_jpeg_side = 65'535;
+  require(image.width > 0 && image.height > 0 && std::ssize(image.rgb) == 3 * image.size().area(), path.string(), ": ",
+          image.rgb.size(), " bytes are not an RGB image of ", image.width, 'x', image.height);
+  std::string bytes;
+  const auto append = [](void* string, void* data, int count) {
+    static_cast<std::string*>(string)->append(static_cast<const char*>(data), count);
+  };
+  const std::string extension = lower_case_extension(path);
+  if (extension == ".png") {
+    stbi_write_png_to_func(append, &bytes, image.width, image.height, 3, image.rgb.data(), 0);
+  } else {
+    require(extension == ".jpg" || extension == ".jpeg", path.string(), ": the name must end in .png, .jpg or .jpeg");
+    require(std::max(image.width, image.height) <= longest_jpeg_side, path.string(), ": too long a side for JPEG");
+    stbi_write_jpg_to_func(append, &bytes, image.width, image.height, 3, image.rgb.data(), jpeg_quality);
+  }
+  require(!bytes.empty(), path.string(), ": not enough memory to encode the image");
+  write_file(path, bytes);
+}
+
+}  // namespace pomona

@@ -1,0 +1,183 @@
+// What a JPEG or PNG file says about itself, read without decoding: its size, its orientation and whether it is whole.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <fstream>
+#include <string>
+#include <string_view>
+
+#include "pomona/core/files.hpp"
+#include "pomona/data/orientation.hpp"
+
+namespace pomona {
+
+inline constexpr std::uintmax_t most_photo_bytes = std::uintmax_t{1} << 30;
+inline constexpr Index most_photo_pixels = 300'000'000;
+
+struct ImageHeader {
+  Extent stored;
+  Orientation orientation;
+
+  Extent upright() const { return orientation.upright(stored); }
+};
+
+namespace image_header {
+
+/// Random access to a photo's bytes, of which few are needed.
+class PhotoBytes {
+ public:
+  explicit PhotoBytes(const Path& path) : name_(path.string()) {
+    std::error_code error;
+    size_ = std::filesystem::file_size(path, error);
+    if (error) refuse(error.message());
+    if (size_ == 0) refuse("the file is empty");
+    if (size_ > most_photo_bytes) refuse("the file is larger than the limit of ", most_photo_bytes >> 20, " MiB");
+    stream_.open(path, std::ios::binary);
+    if (!stream_) refuse(std::generic_category().message(errno));
+  }
+
+  std::size_t size() const { return size_; }
+
+  std::string read(std::size_t start, std::size_t count) {
+    if (start + count > size_) refuse_as_cut_off();
+    // Seeking empties the stream's buffer, so short steps forward are read over instead.
+    if (start >= position_ && start - position_ < BUFSIZ) {
+      stream_.ignore(static_cast<std::streamsize>(start - position_));
+    } else {
+      stream_.seekg(static_cast<std::streamoff>(start));
+    }
+    std::string bytes(count, '\0');
+    if (!stream_.read(bytes.data(), static_cast<std::streamsize>(count))) refuse("the file cannot be read");
+    position_ = start + count;
+    return bytes;
+  }
+
+  /// The end marker is nearly always last, but some cameras append data of their own.
+  void require_end_marker(std::string_view marker, std::size_t pixels_start) {
+    const auto is_in_last = [&](std::size_t count) { return read(size_ - count, count).rfind(marker) != marker.npos; };
+    const std::size_t rest = size_ - pixels_start;
+    if (!is_in_last(std::min<std::size_t>(rest, 256)) && !is_in_last(rest)) refuse_as_cut_off();
+  }
+
+  template <class... Parts>
+  [[noreturn]] void refuse(const Parts&... parts) const {
+    fail(name_, ": ", parts...);
+  }
+
+ private:
+  [[noreturn]] void refuse_as_cut_off() const { refuse("the photo is cut off; copy it again"); }
+
+  std::string name_;
+  std::ifstream stream_;
+  std::size_t size_ = 0;
+  std::size_t position_ = 0;
+};
+
+/// Bytes beyond the end count as zero, so damaged metadata reads as absent.
+inline std::size_t unsigned_at(std::string_view bytes, std::size_t start, std::size_t count, bool big_endian = true) {
+  std::size_t value = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t at = start + (big_endian ? i : count - 1 - i);
+    value = value << 8 | (at < bytes.size() ? static_cast<std::uint8_t>(bytes[at]) : 0U);
+  }
+  return value;
+}
+
+/// EXIF data is a TIFF structure, whose first directory of 12-byte entries holds the orientation.
+inline Orientation exif_orientation(std::string_view tiff) {
+  constexpr std::size_t orientation_tag = 0x0112;
+  const bool big_endian = tiff.starts_with("MM");
+  const std::size_t directory = unsigned_at(tiff, 4, 4, big_endian);
+  for (std::size_t i = 0; i < unsigned_at(tiff, directory, 2, big_endian); ++i) {
+    const std::size_t entry = directory + 2 + 12 * i;
+    if (unsigned_at(tiff, entry, 2, big_endian) == orientation_tag) {
+      return Orientation::from_exif(unsigned_at(tiff, entry + 8, 2, big_endian));
+    }
+  }
+  return {};
+}
+
+inline Extent checked_size(const PhotoBytes& file, std::size_t width, std::size_t height) {
+  if (width == 0 || height == 0) file.refuse("the photo is damaged: it states no size");
+  if (width * height > most_photo_pixels) {
+    file.refuse(width, 'x', height, " is over the limit of ", most_photo_pixels / 1'000'000, " megapixels");
+  }
+  return {.height = static_cast<int>(height), .width = static_cast<int>(width)};
+}
+
+/// A JPEG is a chain of segments: 0xff, a kind, and a length that counts itself.
+inline ImageHeader read_jpeg(PhotoBytes& file) {
+  constexpr std::size_t padding = 0xff, exif = 0xe1, scan = 0xda, baseline = 0xc0, progressive = 0xc2;
+  constexpr std::string_view exif_prefix("Exif\0\0", 6);
+  std::string frame;
+  Orientation orientation;
+  for (std::size_t at = 2;;) {
+    const std::string head = file.read(at, 4);
+    const std::size_t kind = unsigned_at(head, 1, 1);
+    if (unsigned_at(head, 0, 1) != padding || kind == padding) {
+      ++at;
+      continue;
+    }
+    if (kind == scan) {
+      if (frame.empty()) file.refuse("only baseline and progressive JPEG are read");
+      file.require_end_marker("\xff\xd9", at);
+      return {checked_size(file, unsigned_at(frame, 3, 2), unsigned_at(frame, 1, 2)), orientation};
+    }
+    const std::size_t length = std::max<std::size_t>(unsigned_at(head, 2, 2), 2) - 2;
+    if (kind >= baseline && kind <= progressive) frame = file.read(at + 4, length);
+    if (kind == exif) {
+      const std::string body = file.read(at + 4, length);
+      if (body.starts_with(exif_prefix)) orientation = exif_orientation(body.substr(exif_prefix.size()));
+    }
+    at += 4 + length;
+  }
+}
+
+/// A PNG is a chain of chunks: a length, a kind, the body and a checksum.
+inline ImageHeader read_png(PhotoBytes& file) {
+  std::string frame;
+  Orientation orientation;
+  for (std::size_t at = 8;;) {
+    const std::string head = file.read(at, 8);
+    const std::size_t length = unsigned_at(head, 0, 4);
+    if (head.ends_with("IDAT")) {
+      file.require_end_marker("IEND\xae\x42\x60\x82", at);
+      return {checked_size(file, unsigned_at(frame, 0, 4), unsigned_at(frame, 4, 4)), orientation};
+    }
+    if (head.ends_with("IHDR")) frame = file.read(at + 8, length);
+    if (head.ends_with("eXIf")) orientation = exif_orientation(file.read(at + 8, length));
+    at += 12 + length;
+  }
+}
+
+/// The name of a photo format that is not read, or nothing.
+inline std::string_view foreign_format(std::string_view start) {
+  const auto has = [&](std::size_t at, std::string_view signature) { return start.find(signature, at) == at; };
+  if (has(0, "II*") || (has(0, "MM") && has(3, "*"))) return "TIFF";
+  if (has(0, "RIFF") && has(8, "WEBP")) return "WebP";
+  if (has(4, "ftyphei") || has(4, "ftypmif1")) return "HEIC";
+  if (has(4, "ftypavif")) return "AVIF";
+  if (has(0, "GIF8")) return "GIF";
+  if (has(0, "BM")) return "BMP";
+  return {};
+}
+
+}  // namespace image_header
+
+/// Goes by content, not by extension. A photo that is cut off or over the limits is an error.
+inline ImageHeader read_image_header(const Path& path) {
+  image_header::PhotoBytes file(path);
+  const std::string start = file.read(0, std::min<std::size_t>(file.size(), 12));
+  if (start.starts_with("\xff\xd8")) return image_header::read_jpeg(file);
+  if (start.starts_with("\x89PNG")) return image_header::read_png(file);
+  const std::string_view format = image_header::foreign_format(start);
+  if (format.empty()) file.refuse("not a JPEG or PNG photo");
+  file.refuse(format, " photos are not read; convert it to JPEG or PNG");
+}
+
+/// The upright size.
+inline Extent read_image_size(const Path& path) { return read_image_header(path).upright(); }
+
+}  // namespace pomona
