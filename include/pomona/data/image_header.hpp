@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
 #include <fstream>
 #include <string>
 #include <string_view>
@@ -14,7 +15,7 @@
 namespace pomona {
 
 inline constexpr std::uintmax_t most_photo_bytes = std::uintmax_t{1} << 30;
-inline constexpr Index most_photo_pixels = 300'000'000;
+inline constexpr Index most_photo_pixels = 250'000'000;
 
 struct ImageHeader {
   Extent stored;
@@ -126,7 +127,7 @@ inline ImageHeader read_jpeg(PhotoBytes& file) {
       return {checked_size(file, unsigned_at(frame, 3, 2), unsigned_at(frame, 1, 2)), orientation};
     }
     const std::size_t length = std::max<std::size_t>(unsigned_at(head, 2, 2), 2) - 2;
-    if (kind >= baseline && kind <= progressive) frame = file.read(at + 4, length);
+    if (frame.empty() && kind >= baseline && kind <= progressive) frame = file.read(at + 4, length);
     if (kind == exif) {
       const std::string body = file.read(at + 4, length);
       if (body.starts_with(exif_prefix)) orientation = exif_orientation(body.substr(exif_prefix.size()));
@@ -146,7 +147,7 @@ inline ImageHeader read_png(PhotoBytes& file) {
       file.require_end_marker("IEND\xae\x42\x60\x82", at);
       return {checked_size(file, unsigned_at(frame, 0, 4), unsigned_at(frame, 4, 4)), orientation};
     }
-    if (head.ends_with("IHDR")) frame = file.read(at + 8, length);
+    if (frame.empty() && head.ends_with("IHDR")) frame = file.read(at + 8, length);
     if (head.ends_with("eXIf")) orientation = exif_orientation(file.read(at + 8, length));
     at += 12 + length;
   }

@@ -93,13 +93,17 @@ struct LabelFile {
   Findings findings;
 };
 
-/// Runs `read`, and puts `place` before the message of any error.
+/// Runs `read`, and puts `place` before the message of any error. Line breaks in the names that it quotes become
+/// spaces.
 template <class Read, class... Place>
 auto at_place(const Read& read, const Place&... place) {
   try {
     return read();
   } catch (const Error& error) {
-    fail(place..., ": ", error.what());
+    std::string message = text(place..., ": ", error.what());
+    std::ranges::replace_if(
+        message, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
+    throw Error(message);
   }
 }
 

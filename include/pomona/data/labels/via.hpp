@@ -105,8 +105,9 @@ class Classes {
     std::vector<std::string> descriptions;
     for (const auto& [attribute, values] : values_) {
       std::vector<std::string> shown(values.begin(), values.end());
-      if (shown.size() > values_shown) shown.resize(values_shown), shown.emplace_back("...");
-      descriptions.push_back(text(attribute, " (", comma_separated(shown), ")"));
+      shown.resize(std::min(shown.size(), values_shown));
+      descriptions.push_back(
+          text(attribute, " (", comma_separated(shown), values.size() > values_shown ? ", ...)" : ")"));
     }
     return comma_separated(descriptions);
   }
