@@ -14,6 +14,10 @@ struct Extent {
 
   POMONA_HD Index area() const { return Index{height} * width; }
   POMONA_HD bool contains(int y, int x) const { return y >= 0 && y < height && x >= 0 && x < width; }
+
+  /// Rounded up to whole cells of a backbone's coarsest stride, as a network's input is.
+  POMONA_HD Extent padded() const { return {round_up(height, 32), round_up(width, 32)}; }
+
   friend bool operator==(const Extent&, const Extent&) = default;
 };
 
@@ -43,6 +47,8 @@ struct Shape {
     return shape;
   }
 
+  POMONA_HD Shape with_extent(Extent extent) const { return map(batch, extent, channels); }
+
   /// The shape after a window with "same" padding moves over it in steps of `stride`.
   POMONA_HD Shape strided(int stride) const {
     Shape shape = *this;
@@ -61,6 +67,7 @@ struct Shape {
   POMONA_HD Index pixels() const { return first_pixel(levels); }
   POMONA_HD Index elements() const { return pixels() * channels; }
   POMONA_HD int planes() const { return levels * batch; }
+  POMONA_HD int plane(Position at) const { return at.level * batch + at.image; }
 
   POMONA_HD Index pixel(Position at) const {
     const Extent extent = extents[at.level];

@@ -123,4 +123,20 @@ struct Chunk {
   }
 };
 
+/// Reads the partial sums that a `sum_over_pixels` kernel wrote.
+template <class Real, int terms>
+struct PixelSums {
+  const Real* partials;
+  int channels;
+
+  POMONA_HD Real at(int chunk, int term, int channel) const {
+    return partials[(Index{chunk} * terms + term) * channels + channel];
+  }
+};
+
+/// How many partial sums a `sum_over_pixels` kernel writes.
+inline Index partial_sum_count(const Shape& shape, int terms) {
+  return Index{Chunk::count(shape)} * terms * shape.channels;
+}
+
 }  // namespace pomona::math

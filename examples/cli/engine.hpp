@@ -1,0 +1,37 @@
+// The library's work on one back end, behind virtual calls, so that the device can be chosen at run time and each back
+// end is compiled once.
+#pragma once
+
+#include <memory>
+
+#include "benchmark.hpp"
+#include "models.hpp"
+#include "pomona/data/dataset.hpp"
+#include "pomona/train/recipe.hpp"
+#include "pomona/train/step_report.hpp"
+
+namespace cli {
+
+struct AnyDetector {
+  /// The doubtful detections too.
+  std::function<std::vector<pomona::Detection>(const pomona::Image&)> candidates;
+};
+
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  virtual std::string device_name() const = 0;
+  virtual void train(AnyNet& net, const pomona::Dataset& dataset, const pomona::Recipe& recipe,
+                     const pomona::StepCallback& on_step) const = 0;
+  virtual AnyDetector detector(AnyNet net) const = 0;
+  virtual BenchmarkResult benchmark(AnyNet net, const Workload& workload) const = 0;
+};
+
+std::unique_ptr<Engine> cpu_engine();
+
+// A build without CUDA has versions of these that say so.
+bool cuda_available();
+std::unique_ptr<Engine> cuda_engine(bool in_fp32);
+
+}  // namespace cli

@@ -1,0 +1,67 @@
+// `eval`.
+#include "commands.hpp"
+#include "pomona/eval/average_precision.hpp"
+#include "pomona/eval/counting.hpp"
+#include "pomona/predict/detect_dataset.hpp"
+#include "pomona/report/coco_results.hpp"
+#include "progress.hpp"
+
+namespace cli {
+
+using namespace pomona;
+
+namespace {
+
+Json figure(std::optional<double> value) { return value ? Json(*value) : Json(); }
+std::string shown(std::optional<double> value) { return value ? decimals(*value, 3) : "n/a"; }
+
+}  // namespace
+
+PerPhoto detect_all(const AnyNet& net, const Dataset& dataset, const Engine& engine) {
+  const AnyDetector detector = engine.detector(net);
+  Progress progress("detecting");
+  return detect_dataset(detector, dataset, [&](Index done) { progress.update(done, std::ssize(dataset.photos)); });
+}
+
+Outcome score(const Dataset& dataset, const PerPhoto& detections, float count_threshold) {
+  const DetectionScores scores = score_detections(dataset, detections);
+  const CountScores counts = score_counts(dataset, detections, count_threshold);
+  Outcome outcome{{{"images", dataset.photos.size()},
+                   {"ap50", figure(scores.ap50)},
+                   {"ap", figure(scores.ap)},
+                   {"ap75", figure(scores.ap75)},
+                   {"ap_small", figure(scores.ap_small)},
+                   {"ap_medium", figure(scores.ap_medium)},
+                   {"ap_large", figure(scores.ap_large)},
+                   {"recall", figure(scores.recall)},
+                   {"voc_ap50", figure(scores.voc_ap50)},
+                   {"detection_limit", scores.detection_limit},
+                   {"objects", counts.true_total},
+                   {"counted", counts.counted_total},
+                   {"count_error", counts.mean_absolute_error},
+                   {"count_threshold", count_threshold}},
+                  text("AP50 ", shown(scores.ap50), "  AP ", shown(scores.ap), "  AP75 ", shown(scores.ap75),
+                       "  VOC AP50 ", shown(scores.voc_ap50), '\n')};
+  for (std::size_t label = 0; label < dataset.classes.size(); ++label) {
+    const ClassScores& own = scores.classes[label];
+    outcome.figures["classes"].push_back({{"name", dataset.classes[label]}, {"ap50", figure(own.ap50)}, {"ap", figure(own.ap)}});
+    if (dataset.classes.size() == 1) break;
+    outcome.summary += text("  ", dataset.classes[label], ": AP50 ", shown(own.ap50), "  AP ", shown(own.ap), '\n');
+  }
+  outcome.summary += text("Counted ", counts.counted_total, " of ", counts.true_total, " in ", dataset.photos.size(),
+                          " photos, off by ", decimals(counts.mean_absolute_error, 2), " a photo on average.\n");
+  return outcome;
+}
+
+Outcome evaluate(const EvalArguments& arguments, const Engine& engine) {
+  AnyNet net = load_model(arguments.model);
+  const DetectorSettings& settings = settings_of(net);
+  const Dataset dataset = with_classes(load_data(arguments.data), settings.classes);
+  make_folder(arguments.out);
+  announce(engine);
+  const PerPhoto detections = detect_all(net, dataset, engine);
+  if (!arguments.out.empty()) write_coco_results(arguments.out / "detections.json", dataset, detections);
+  return score(dataset, detections, settings.count_threshold);
+}
+
+}  // namespace cli

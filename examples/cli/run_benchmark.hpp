@@ -1,0 +1,139 @@
+// Times a model on random pixels that are already on the device. Inference stops at the head's outputs. A training
+// step is forward, assignment, losses, backward and SGD, with ten objects an image.
+#pragma once
+
+#include <chrono>
+
+#include "benchmark.hpp"
+#include "pomona/layers/conv.hpp"
+#include "pomona/ops/activation.hpp"
+#include "pomona/train/train.hpp"
+
+namespace cli {
+
+using namespace pomona;
+
+inline double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+template <class Backend>
+double time_ms(Backend& backend, const std::function<void()>& work) {
+  backend.synchronize();
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  backend.synchronize();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
+
+template <class G>
+double median_run_ms(Plan<G>& plan, typename G::Backend& backend, int repeats) {
+  const auto run = [&] { return time_ms(backend, [&] { plan.run(); }); };
+  run();
+  const double warm_ms = run();
+  std::vector<double> times(repeats > 0 ? repeats : static_cast<int>(std::clamp(2000 / warm_ms, 5.0, 1000.0)));
+  std::ranges::generate(times, run);
+  return median(times);
+}
+
+/// The rates that this back end reaches on ideal work, which stand for the machine's ceilings.
+struct Ceilings {
+  double multiply_adds_per_ms;
+  double bytes_per_ms;
+};
+
+template <class Backend>
+Ceilings measure_ceilings(Backend backend) {
+  using G = InferenceGraph<Backend>;
+  Parameters parameters;
+  const Conv wide({parameters, "wide"}, {.inputs = 1024, .outputs = 1024});
+  parameters.initialize(0);
+  Runtime runtime(parameters, backend, Mode::inference);
+  const auto rates = [&](int rows, const auto& layer) -> Ceilings {
+    G graph(parameters);
+    const auto x = graph.input("x", Shape::matrix(rows, 1024));
+    graph.keep(layer(x));
+    Plan plan(std::move(graph), runtime);
+    plan.write(x, std::vector<typename G::Element>(x.shape.elements()));
+    const double ms = median_run_ms(plan, backend, 5);
+    const auto& step = plan.steps().front();
+    return {static_cast<double>(step.multiply_adds) / ms, static_cast<double>(step.bytes_touched) / ms};
+  };
+  return {rates(16'896, wide).multiply_adds_per_ms, rates(65'536, relu<G>).bytes_per_ms};
+}
+
+template <class G>
+std::vector<LayerTime> time_layers(Plan<G>& plan, typename G::Backend& backend) {
+  const auto& steps = plan.steps();
+  std::vector<std::vector<double>> times(steps.size());
+  for (int repeat = 0; repeat < 5; ++repeat) {
+    for (std::size_t i = 0; i < steps.size(); ++i) times[i].push_back(time_ms(backend, [&] { steps[i].run(backend); }));
+  }
+  const Ceilings ceilings = measure_ceilings(backend);
+  std::vector<LayerTime> layers;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (steps[i].launches.empty()) continue;
+    layers.push_back({steps[i].name, median(times[i]),
+                      std::max(static_cast<double>(steps[i].multiply_adds) / ceilings.multiply_adds_per_ms,
+                               static_cast<double>(steps[i].bytes_touched) / ceilings.bytes_per_ms)});
+  }
+  return layers;
+}
+
+inline Batch random_batch(const Workload& workload, int classes) {
+  Random random(0);
+  Batch batch{std::vector(workload.batch, Image::black(workload.size))};
+  for (Image& image : batch.images) {
+    for (std::uint8_t& byte : image.rgb) byte = static_cast<std::uint8_t>(random.bits());
+    std::vector<Target>& objects = batch.targets.emplace_back(10);
+    const double side = std::min(image.width, image.height) / 6.4;
+    for (Target& object : objects) {
+      const double x = random.uniform(0, image.width - side);
+      const double y = random.uniform(0, image.height - side);
+      object = {BasicBox<double>{x, y, x + side, y + side}.as<float>(), random.below(classes)};
+    }
+  }
+  return batch;
+}
+
+template <class G, class WriteInputs>
+BenchmarkResult measure(G graph, Parameters& parameters, typename G::Backend backend, const Workload& workload,
+                        const WriteInputs& write_inputs) {
+  BenchmarkResult result{footprint(graph)};
+  if (workload.plan_only) return result;
+  parameters.initialize(0);
+  Runtime runtime(parameters, backend, G::mode);
+  Plan plan(std::move(graph), runtime);
+  write_inputs(plan);
+  result.median_ms = median_run_ms(plan, backend, workload.repeats);
+  if (workload.layers) result.layers = time_layers(plan, backend);
+  return result;
+}
+
+template <class Net, class Backend>
+BenchmarkResult run_benchmark(Net& net, Backend backend, const Workload& workload) {
+  const Batch batch = random_batch(workload, net.class_count());
+  // Residual paths start switched off, and zeros cost a processor less power than real values do.
+  for (Parameter& parameter : net.parameters) {
+    if (parameter.dimensions.size() == 1 && parameter.name.ends_with(".weight")) parameter.initializer = init::constant(0.5);
+  }
+  if (!workload.training) {
+    InferenceGraph<Backend> graph(net.parameters);
+    const Photos photos(graph, workload.batch, workload.size.padded());
+    const auto outputs = net(photos);
+    for (const auto& output : {outputs.class_logits, outputs.deltas, outputs.centerness_logits}) graph.keep(output);
+    return measure(std::move(graph), net.parameters, backend, workload,
+                   [&](auto& plan) { write_photos(plan, photos, batch.images); });
+  }
+  if (!workload.live_norm) freeze_as_paper(net);
+  TrainingGraph<Backend> graph(net.parameters);
+  const RecordedLosses recorded(graph, net, batch);
+  const auto settings = optimize(graph, Recipe::paper().optimizer);
+  return measure(std::move(graph), net.parameters, backend, workload, [&](auto& plan) {
+    recorded.write(plan, batch);
+    plan.write(settings, std::vector{step_settings<typename Backend::Real>(0, 1e-6)});
+  });
+}
+
+}  // namespace cli

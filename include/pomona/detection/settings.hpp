@@ -1,0 +1,64 @@
+// What a detector needs besides its weights. Training fills it in, and the model file keeps it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pomona/ops/select_detections.hpp"
+
+namespace pomona {
+
+/// A photo is scaled, keeping its shape, to the largest size whose sides fit these two.
+struct InputSize {
+  static constexpr int least_side = 32;
+  static constexpr int most_side = 16384;
+
+  int short_side = 800;
+  int long_side = 1333;
+  /// Averages pixels when shrinking by half or more. mmdetection does not.
+  bool antialias = false;
+
+  /// With the long side in mmdetection's proportion.
+  static InputSize of(int short_side, bool antialias) {
+    require(short_side >= least_side && short_side <= most_side / 2, "the size must be from ", least_side, " to ",
+            most_side / 2, " pixels, not ", short_side);
+    return {short_side, short_side * 1333 / 800, antialias};
+  }
+
+  void validate() const {
+    require(least_side <= short_side && short_side <= long_side && long_side <= most_side, "input sides of ", short_side,
+            " and ", long_side, " are not in order between ", least_side, " and ", most_side);
+  }
+
+  void fields(auto&& visit) {
+    visit("short_side", short_side);
+    visit("long_side", long_side);
+    visit("antialias", antialias);
+  }
+};
+
+struct DetectorSettings {
+  std::vector<std::string> classes;
+  InputSize input;
+  SelectionRules selection;
+  /// Detections that score this or more are counted.
+  float count_threshold = 0.3F;
+  /// Whom the weights and their data are owed to.
+  std::string credit;
+
+  void validate(int class_count) const {
+    require(std::ssize(classes) == class_count, classes.size(), " class names for ", class_count, " classes");
+    input.validate();
+    selection.validate();
+  }
+
+  void fields(auto&& visit) {
+    visit("classes", classes);
+    visit("input", input);
+    visit("selection", selection);
+    visit("count_threshold", count_threshold);
+    visit("credit", credit);
+  }
+};
+
+}  // namespace pomona

@@ -1,0 +1,155 @@
+// The record of what a model computes for one input shape. Calling a layer on a Tensor adds to it; a Plan runs it.
+//
+// An op is a struct with `forward(Schedule&)` and, if it has a gradient, `backward(Schedule&)`. The mode is part of
+// the graph's type, so a program that only predicts never instantiates a backward kernel.
+#pragma once
+
+#include <algorithm>
+#include <climits>
+#include <memory>
+#include <string>
+#include <typeinfo>
+#include <vector>
+
+#include "pomona/graph/fusion.hpp"
+#include "pomona/graph/node.hpp"
+
+namespace pomona {
+
+template <class BackendType, Mode graph_mode>
+class Graph {
+ public:
+  using Backend = BackendType;
+  using Element = typename Backend::Element;
+  using Real = typename Backend::Real;
+  static constexpr Mode mode = graph_mode;
+  static constexpr bool training = mode == Mode::training;
+
+  /// `parameters` must outlive the graph and its plan.
+  explicit Graph(const Parameters& parameters) : parameters_(&parameters) {}
+
+  const Parameters& parameters() const { return *parameters_; }
+
+  /// Whether training changes this parameter.
+  bool updates(ParameterId id) const { return training && !(*parameters_)[id].frozen; }
+
+  /// A new tensor for an op to write.
+  template <class T = Element>
+  Tensor<Graph, T> tensor(std::string name, const Shape& shape, bool needs_gradient = false) {
+    require(shape.pixels() > 0 && shape.channels > 0 && shape.pixels() <= INT_MAX, name, ": the shape ", shape,
+            " is empty or has over 2^31 pixels");
+    tensors_.push_back({std::move(name), shape, &typeid(T), {sizeof(T) * shape.elements()}});
+    return {{static_cast<int>(tensors_.size()) - 1, shape, training && needs_gradient}, this};
+  }
+
+  /// A tensor that the host writes before a run.
+  template <class T = Element>
+  Tensor<Graph, T> input(std::string name, const Shape& shape, bool needs_gradient = false) {
+    return keep(tensor<T>(std::move(name), shape, needs_gradient));
+  }
+
+  /// Gives a tensor memory of its own, so that the host can read it after a run.
+  template <class T>
+  Tensor<Graph, T> keep(Tensor<Graph, T> tensor) {
+    TensorRecord& record = tensors_[tensor.id];
+    record.lifetime.include(0);
+    record.lifetime.include(INT_MAX);
+    ++record.readers;
+    return tensor;
+  }
+
+  /// Records an op, named after its first output. `inputs` and `outputs` are tensor ids.
+  template <class Op>
+  void record(std::vector<int> inputs, std::vector<int> outputs, Op op) {
+    const auto shared = std::make_shared<Op>(std::move(op));
+    for (const int input : inputs) ++tensors_[input].readers;
+    Node<Backend> node{name_of(outputs.at(0)), std::move(inputs), std::move(outputs)};
+    node.forward = [shared](Schedule<Backend>& schedule) { shared->forward(schedule); };
+    if constexpr (training && requires(Schedule<Backend>& schedule) { op.backward(schedule); }) {
+      node.backward = [shared](Schedule<Backend>& schedule) { shared->backward(schedule); };
+    }
+    if constexpr (requires { node.as_epilogue(0) = op.as_epilogue(0); }) {
+      node.as_epilogue = [shared](int input) { return shared->as_epilogue(input); };
+    }
+    if constexpr (requires(Epilogue<Element> part) { op.accepts(part); }) {
+      node.absorb = [shared](const Epilogue<Element>& part) {
+        const bool fits = shared->epilogue.can_append(part) && shared->accepts(part);
+        if (fits) shared->epilogue.append(part);
+        return fits;
+      };
+    }
+    nodes_.push_back(std::move(node));
+  }
+
+  /// Starts the backward pass at `value`, with this gradient.
+  template <class T>
+  void differentiate(const Value<T>& value, const Value<T>& gradient) {
+    require(value.shape == gradient.shape, name_of(value.id), ": a gradient of ", gradient.shape, " for ", value.shape);
+    ++tensors_[value.id].readers;
+    ++tensors_[gradient.id].readers;
+    seeds_.push_back([=](Schedule<Backend>& schedule) { schedule.pass_gradient(value, Buffer<T>{gradient.id}); });
+  }
+
+  /// Sets what follows the backward pass, normally an optimiser.
+  void update_with(std::function<void(Schedule<Backend>&)> update) { update_ = std::move(update); }
+
+  const std::string& name_of(int value) const { return tensors_[value].name; }
+  void rename(int value, std::string name) { tensors_[value].name = std::move(name); }
+
+  /// The latest tensor of that name.
+  template <class T>
+  Value<T> find(const std::string& name) const {
+    const auto found = std::ranges::find(tensors_.rbegin(), tensors_.rend(), name, &TensorRecord::name);
+    require(found != tensors_.rend(), "the graph has no tensor named ", name);
+    require(*found->type == typeid(T), name, " has another element type");
+    return {static_cast<int>(tensors_.rend() - found) - 1, found->shape};
+  }
+
+  void fuse() {
+    std::vector<int> readers(tensors_.size());
+    std::ranges::transform(tensors_, readers.begin(), &TensorRecord::readers);
+    fuse_epilogues(nodes_, readers);
+  }
+
+  /// Forward through every op; then, in training, backward through those that a gradient reaches, and the update.
+  Schedule<Backend> lower(Runtime<Backend>* runtime = nullptr, std::vector<std::byte*> addresses = {}) const {
+    std::vector<Lifetime> lifetimes(tensors_.size());
+    std::ranges::transform(tensors_, lifetimes.begin(), &TensorRecord::lifetime);
+    Schedule<Backend> schedule(*parameters_, mode, std::move(lifetimes), runtime, std::move(addresses));
+    const auto add_step = [&](const std::string& name, const auto& work) {
+      schedule.begin_step(name);
+      work(schedule);
+    };
+    for (const auto& node : nodes_) add_step(node.name, node.forward);
+    for (const auto& seed : seeds_) add_step("first gradient", seed);
+    for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
+      if (std::ranges::none_of(node->outputs, [&](int output) { return schedule.has_gradient(output); })) continue;
+      require(node->backward != nullptr, node->name, ": this op has no gradient");
+      add_step(node->name + " (backward)", node->backward);
+    }
+    if (update_) add_step("update", update_);
+    return schedule;
+  }
+
+ private:
+  struct TensorRecord {
+    std::string name;
+    Shape shape;
+    const std::type_info* type;
+    Lifetime lifetime;
+    int readers = 0;
+  };
+
+  const Parameters* parameters_;
+  std::vector<TensorRecord> tensors_;
+  std::vector<Node<Backend>> nodes_;
+  std::vector<std::function<void(Schedule<Backend>&)>> seeds_;
+  std::function<void(Schedule<Backend>&)> update_;
+};
+
+template <class Backend>
+using InferenceGraph = Graph<Backend, Mode::inference>;
+template <class Backend>
+using TrainingGraph = Graph<Backend, Mode::training>;
+
+}  // namespace pomona

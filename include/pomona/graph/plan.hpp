@@ -1,0 +1,135 @@
+// A graph made ready to run: fused, differentiated, placed in memory and, on a GPU, captured as one CUDA graph.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "pomona/graph/graph.hpp"
+
+namespace pomona {
+
+enum class PlanStyle {
+  fast,
+  /// No fusion and no reuse of memory, so every tensor and gradient can be read after a run.
+  inspectable,
+};
+
+struct Footprint {
+  std::size_t launches = 0;
+  /// Parameters, gradients, packed filters, optimiser state and the arena.
+  std::size_t bytes = 0;
+  Index multiply_adds = 0;
+};
+
+/// What a fast plan of this graph would need. It touches no device.
+template <class G>
+Footprint footprint(G graph) {
+  graph.fuse();
+  const auto schedule = graph.lower();
+  const ParameterLayout layout(schedule.parameters(), G::mode);
+  Footprint total;
+  total.bytes = sizeof(typename G::Real) * (layout.total + layout.learning) + schedule.state_bytes() +
+                plan_memory(schedule.blocks()).bytes;
+  for (const auto& step : schedule.steps()) {
+    total.launches += step.launches.size();
+    total.multiply_adds += step.multiply_adds;
+  }
+  return total;
+}
+
+/// Plans of one Runtime share its arena: write a plan's inputs, run it and read its results before using another.
+template <class G>
+class Plan {
+ public:
+  using Backend = typename G::Backend;
+
+  Plan(G graph, Runtime<Backend>& runtime, PlanStyle style = PlanStyle::fast)
+      : graph_(std::move(graph)), runtime_(&runtime), style_(style) {
+    require(runtime.mode() == G::mode, "a runtime serves either training graphs or inference graphs, not both");
+    if (style == PlanStyle::fast) graph_.fuse();
+    blocks_ = graph_.lower().blocks();
+    if (style == PlanStyle::fast) memory_ = plan_memory(blocks_);
+  }
+
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+  ~Plan() = default;
+
+  template <class T>
+  void write(const Value<T>& input, std::span<const std::type_identity_t<T>> values) {
+    require(std::ssize(values) == input.shape.elements(), graph_.name_of(input.id), ": ", values.size(),
+            " values were given for the shape ", input.shape);
+    runtime_->backend().upload(address(input), values.data(), values.size_bytes());
+  }
+
+  void run() {
+    bind();
+    replay_();
+  }
+
+  /// `count` elements from `first` on; by default, all.
+  template <class T>
+  std::vector<T> read(const Value<T>& value, Index first = 0, std::optional<Index> count = {}) {
+    return runtime_->download(address(value) + first, count.value_or(value.shape.elements() - first));
+  }
+
+  template <class T>
+  std::vector<T> read_gradient(const Value<T>& value) {
+    bind();
+    require(style_ == PlanStyle::inspectable, "only an inspectable plan keeps the gradients of tensors");
+    require(schedule_->has_gradient(value.id), "no gradient reaches ", graph_.name_of(value.id));
+    return runtime_->download(schedule_->gradient(value), value.shape.elements());
+  }
+
+  template <class T = typename G::Element>
+  Value<T> find(const std::string& name) const {
+    return graph_.template find<T>(name);
+  }
+
+  const std::vector<Step<Backend>>& steps() {
+    bind();
+    return schedule_->steps();
+  }
+
+ private:
+  template <class T>
+  T* address(const Value<T>& value) {
+    bind();
+    require(style_ == PlanStyle::inspectable || blocks_[value.id].last_step == INT_MAX, graph_.name_of(value.id),
+            " does not outlast the run: keep() it, or make the plan inspectable");
+    return reinterpret_cast<T*>(addresses_[value.id]);
+  }
+
+  void bind() {
+    std::byte* arena = runtime_->arena(memory_.bytes);
+    if (replay_ && (arena == arena_ || style_ == PlanStyle::inspectable)) return;
+    arena_ = arena;
+    addresses_.clear();
+    for (std::size_t block = 0; block < blocks_.size(); ++block) addresses_.push_back(place(block));
+    schedule_ = graph_.lower(runtime_, addresses_);
+    replay_ = runtime_->backend().capture([this] {
+      for (const auto& step : schedule_->steps()) step.run(runtime_->backend());
+    });
+  }
+
+  std::byte* place(std::size_t block) {
+    if (!blocks_[block].used()) return nullptr;
+    if (style_ == PlanStyle::fast) return arena_ + memory_.offsets[block];
+    // Separate allocations also let a sanitizer see a kernel overrun its tensor.
+    return own_memory_.emplace_back(runtime_->backend().allocate(blocks_[block].bytes)).get();
+  }
+
+  G graph_;
+  Runtime<Backend>* runtime_;
+  PlanStyle style_;
+  std::vector<Lifetime> blocks_;
+  MemoryPlan memory_;
+  std::byte* arena_ = nullptr;
+  std::vector<std::shared_ptr<std::byte>> own_memory_;
+  std::vector<std::byte*> addresses_;
+  std::optional<Schedule<Backend>> schedule_;
+  std::function<void()> replay_;
+};
+
+}  // namespace pomona

@@ -1,0 +1,121 @@
+// The device memory that outlives a run: a model's parameters and gradients, what is derived from them, optimiser
+// state, and the one arena that all of the model's plans share.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "pomona/graph/parameters.hpp"
+
+namespace pomona {
+
+enum class Mode { inference, training };
+
+/// Parameters lie in one flat buffer with those that learn in front, so that one launch can update them all.
+struct ParameterLayout {
+  /// Each parameter starts on a row of this many elements.
+  static constexpr int row_length = 64;
+
+  std::map<ParameterId, Index> offsets;
+  Index learning = 0;
+  Index total = 0;
+
+  ParameterLayout(const Parameters& parameters, Mode mode) {
+    for (const bool learns : {true, false}) {
+      for (const ParameterId id : parameters.ids()) {
+        if ((mode == Mode::training && parameters[id].learns()) != learns) continue;
+        offsets[id] = total;
+        total += round_up(parameters[id].size(), Index{row_length});
+      }
+      if (learns) learning = total;
+    }
+  }
+};
+
+template <class Backend>
+class Runtime {
+ public:
+  using Real = typename Backend::Real;
+
+  Runtime(const Parameters& parameters, Backend backend, Mode mode)
+      : backend_(std::move(backend)),
+        mode_(mode),
+        layout_(parameters, mode),
+        weights_(zeroed(sizeof(Real) * layout_.total)),
+        gradients_(zeroed(sizeof(Real) * layout_.learning)) {
+    for (const ParameterId id : parameters.ids()) {
+      const Parameter& parameter = parameters[id];
+      parameter.require_values();
+      upload(weights() + offset(id), std::vector<Real>(parameter.values.begin(), parameter.values.end()));
+    }
+  }
+
+  /// Copies the device's parameters back to the model.
+  void store(Parameters& parameters) {
+    for (const ParameterId id : parameters.ids()) {
+      const std::vector<Real> values = download(weights() + offset(id), parameters[id].size());
+      parameters[id].values.assign(values.begin(), values.end());
+    }
+  }
+
+  Backend& backend() { return backend_; }
+  Mode mode() const { return mode_; }
+  Index offset(ParameterId id) const { return layout_.offsets.at(id); }
+  Real* weights() { return reinterpret_cast<Real*>(weights_.get()); }
+  Real* gradients() { return reinterpret_cast<Real*>(gradients_.get()); }
+
+  template <class T>
+  void upload(T* device, const std::vector<T>& host) {
+    backend_.upload(device, host.data(), sizeof(T) * host.size());
+  }
+
+  template <class T>
+  std::vector<T> download(const T* device, Index count) {
+    std::vector<T> host(static_cast<std::size_t>(count));
+    if (count > 0) backend_.download(host.data(), device, sizeof(T) * host.size());
+    return host;
+  }
+
+  bool has_state(const std::string& key) const { return states_.contains(key); }
+
+  /// Memory that starts as zeros, and is the same for every plan that asks with this key.
+  std::byte* state(const std::string& key, std::size_t bytes) {
+    if (!has_state(key)) states_[key] = zeroed(bytes);
+    return states_[key].get();
+  }
+
+  /// The arena moves when it grows, so a plan compares this with the address that it was bound to.
+  std::byte* arena(std::size_t least_bytes) {
+    if (least_bytes > arena_bytes_) {
+      backend_.synchronize();
+      arena_.reset();
+      arena_bytes_ = 0;
+      arena_ = backend_.allocate(least_bytes);
+      arena_bytes_ = least_bytes;
+    }
+    return arena_.get();
+  }
+
+ private:
+  std::shared_ptr<std::byte> zeroed(std::size_t bytes) {
+    if (bytes == 0) return nullptr;
+    auto memory = backend_.allocate(bytes);
+    backend_.zero(memory.get(), bytes);
+    return memory;
+  }
+
+  Backend backend_;
+  Mode mode_;
+  ParameterLayout layout_;
+  std::shared_ptr<std::byte> weights_;
+  std::shared_ptr<std::byte> gradients_;
+  std::map<std::string, std::shared_ptr<std::byte>> states_;
+  std::shared_ptr<std::byte> arena_;
+  std::size_t arena_bytes_ = 0;
+};
+
+}  // namespace pomona

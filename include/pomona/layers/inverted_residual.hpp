@@ -1,0 +1,69 @@
+// MobileNetV3's block: expand, filter each channel, weigh the channels, project, and add the input if it fits.
+#pragma once
+
+#include <optional>
+
+#include "pomona/layers/norm.hpp"
+#include "pomona/ops/activation.hpp"
+#include "pomona/ops/add.hpp"
+#include "pomona/ops/channel_gate.hpp"
+
+namespace pomona {
+
+class SqueezeExcite {
+ public:
+  SqueezeExcite(const Scope& scope, int channels, int squeezed)
+      : reduce_(scope / "conv_reduce", {.inputs = channels, .outputs = squeezed, .bias = init::constant(0)}),
+        expand_(scope / "conv_expand", {.inputs = squeezed, .outputs = channels, .bias = init::constant(0)}) {}
+
+  template <class G>
+  Tensor<G> operator()(Tensor<G> x) const {
+    return gate_channels(x, activate(Activation::hard_sigmoid, expand_(relu(reduce_(global_mean(x))))));
+  }
+
+ private:
+  Conv reduce_, expand_;
+};
+
+class InvertedResidual {
+ public:
+  struct Options {
+    int kernel, expanded, outputs;
+    int squeezed;  ///< 0 for no squeeze-and-excitation.
+    Activation activation;
+    int stride;
+  };
+
+  /// The names are timm's, which shift when there is nothing to expand.
+  InvertedResidual(const Scope& scope, int inputs, const Options& block, const BatchNormOptions& norm)
+      : name_(scope.name()),
+        activation_(block.activation),
+        adds_input_(block.stride == 1 && inputs == block.outputs),
+        depthwise_(scope / "conv_dw", {block.expanded, block.kernel, block.stride}),
+        depthwise_norm_(scope / (block.expanded == inputs ? "bn1" : "bn2"), block.expanded, norm),
+        project_(scope / (block.expanded == inputs ? "conv_pw" : "conv_pwl"),
+                 scope / (block.expanded == inputs ? "bn2" : "bn3"), {block.expanded, block.outputs}, norm) {
+    if (block.expanded != inputs) expand_.emplace(scope / "conv_pw", scope / "bn1", ConvOptions{inputs, block.expanded}, norm);
+    if (block.squeezed > 0) attention_.emplace(scope / "se", block.expanded, block.squeezed);
+  }
+
+  template <class G>
+  Tensor<G> operator()(Tensor<G> input) const {
+    Tensor<G> x = expand_ ? activate(activation_, (*expand_)(input)) : input;
+    x = activate(activation_, depthwise_norm_(depthwise_(x)));
+    x = project_(attention_ ? (*attention_)(x) : x);
+    return (adds_input_ ? x + input : x).named(name_);
+  }
+
+ private:
+  std::string name_;
+  Activation activation_;
+  bool adds_input_;
+  std::optional<ConvNorm> expand_;
+  DepthwiseConv depthwise_;
+  BatchNorm depthwise_norm_;
+  std::optional<SqueezeExcite> attention_;
+  ConvNorm project_;
+};
+
+}  // namespace pomona

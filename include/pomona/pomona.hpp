@@ -1,0 +1,16 @@
+// The whole library. nvcc adds the CUDA back end; with another compiler, include "pomona/cuda/backend.hpp" and link
+// the pomona_cuda archive to get it.
+#pragma once
+
+#include "pomona/cpu/backend.hpp"
+#include "pomona/data/load_dataset.hpp"
+#include "pomona/eval/average_precision.hpp"
+#include "pomona/models/atss.hpp"
+#include "pomona/report/picture.hpp"
+#include "pomona/store/model_file.hpp"
+#include "pomona/store/published_weights.hpp"
+#include "pomona/train/train.hpp"
+
+#ifdef __CUDACC__
+#include "pomona/cuda/backend.hpp"
+#endif

@@ -1,0 +1,47 @@
+// The last step of a training graph: one launch that updates every parameter.
+#pragma once
+
+#include <cmath>
+
+#include "pomona/graph/graph.hpp"
+#include "pomona/math/optimizers.hpp"
+
+namespace pomona {
+
+struct Optimizer {
+  enum class Rule { sgd, adamw };
+  Rule rule = Rule::adamw;
+  /// It reaches every tensor that learns, biases and norms too. SGD adds it to the gradient; AdamW keeps it apart.
+  double weight_decay = 0.05;
+};
+
+/// Steps count from 0.
+template <class Real>
+math::StepSettings<Real> step_settings(Index step, double learning_rate) {
+  const auto correction = [&](double beta) { return static_cast<Real>(1 / (1 - std::pow(beta, step + 1))); };
+  return {static_cast<Real>(learning_rate), correction(math::adam_beta1), correction(math::adam_beta2)};
+}
+
+/// Returns the input that takes each step's settings.
+template <class G>
+auto optimize(G& graph, const Optimizer& optimizer) {
+  using Real = typename G::Real;
+  const Value<math::StepSettings<Real>> step = graph.template input<math::StepSettings<Real>>("step", Shape{});
+  const Index count = ParameterLayout(graph.parameters(), Mode::training).learning;
+  require(count > 0, "nothing to train: every parameter is frozen");
+  const Shape rows = Shape::matrix(static_cast<int>(count / ParameterLayout::row_length), ParameterLayout::row_length);
+  graph.update_with([=](Schedule<typename G::Backend>& s) {
+    const auto state = [&](const char* name) { return s.data(s.template state<Real>(name, count)); };
+    const auto decay = static_cast<Real>(optimizer.weight_decay);
+    if (optimizer.rule == Optimizer::Rule::sgd) {
+      s.launch(math::SgdUpdate<Real>{rows, s.read(step), decay, s.all_parameter_gradients(), state("velocities"),
+                                     s.all_parameters()});
+    } else {
+      s.launch(math::AdamWUpdate<Real>{rows, s.read(step), decay, s.all_parameter_gradients(), state("means"),
+                                       state("squares"), s.all_parameters()});
+    }
+  });
+  return step;
+}
+
+}  // namespace pomona

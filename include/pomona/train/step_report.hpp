@@ -1,0 +1,32 @@
+// What a run tells its caller after each step. The library itself never prints.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "pomona/core/portable.hpp"
+
+namespace pomona {
+
+struct NamedLoss {
+  std::string name;
+  double value;
+};
+
+struct StepReport {
+  Index step;  ///< From 1.
+  Index steps;
+  double learning_rate;
+  std::vector<NamedLoss> losses;
+
+  double total_loss() const {
+    double total = 0;
+    for (const NamedLoss& loss : losses) total += loss.value;
+    return total;
+  }
+};
+
+using StepCallback = std::function<void(const StepReport&)>;
+
+}  // namespace pomona

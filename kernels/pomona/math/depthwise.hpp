@@ -1,0 +1,146 @@
+// Depthwise convolution: each channel has its own Size x Size filter. It is bound by memory, so a place is a strip of
+// neighbouring pixels that share their loads, and the window and stride are compile-time so that the strip stays in
+// registers.
+#pragma once
+
+#include "pomona/math/conv.hpp"
+#include "pomona/math/traversal.hpp"
+
+namespace pomona::math {
+
+inline constexpr int depthwise_strip = 4;
+
+/// `shape` with one pixel for each strip.
+inline Shape strips_of(Shape shape) {
+  for (Extent& extent : shape.extents) extent.width = divide_up(extent.width, depthwise_strip);
+  return shape;
+}
+
+/// [channel][tap] weights, times a folded norm's scale, to [tap][channel].
+template <class Real>
+struct PackDepthwiseFilter {
+  static constexpr Traversal traversal = Traversal::items;
+  Index count;
+  int taps;
+  const Real* weights;
+  const Real* scale;
+  Real* packed;
+
+  POMONA_HD void operator()(Index i) const {
+    const Index channel = i / taps;
+    packed[i % taps * (count / taps) + channel] = weights[i] * (scale ? scale[channel] : 1);
+  }
+};
+
+/// Visits every pairing of a strip's pixel with a source pixel, as `visit(pixel in strip, tap, source value)`.
+template <int Size, int Stride, ConvPass pass, class At, class T, class Visit>
+POMONA_HD void for_each_depthwise_tap(At at, const Shape& shape, const T* source, Visit&& visit) {
+  constexpr bool forward = pass == ConvPass::forward;
+  constexpr int pad = (Size - 1) / 2;
+  constexpr int first = forward ? -pad : -(pad / Stride);
+  constexpr int last = forward ? (depthwise_strip - 1) * Stride + pad : (depthwise_strip - 1 + pad) / Stride;
+  const Extent extent = shape.extents[at.level];
+  const int x = at.x * (forward ? depthwise_strip * Stride : depthwise_strip / Stride);
+  const Index corner = shape.pixel({at.level, at.image, 0, x});
+  POMONA_UNROLL
+  for (int row = 0; row < Size; ++row) {
+    const int reach = forward ? at.y * Stride + row - pad : at.y + pad - row;
+    const int y = forward ? reach : reach / Stride;
+    if (reach < 0 || y >= extent.height || (!forward && reach % Stride != 0)) continue;
+    POMONA_UNROLL
+    for (int offset = first; offset <= last; ++offset) {
+      if (x + offset < 0 || x + offset >= extent.width) continue;
+      const auto value = at.read(source, corner + Index{y} * extent.width + offset);
+      POMONA_UNROLL
+      for (int i = 0; i < depthwise_strip; ++i) {
+        const int column = forward ? offset - i * Stride + pad : i + pad - offset * Stride;
+        if (column >= 0 && column < Size) visit(i, row * Size + column, value);
+      }
+    }
+  }
+}
+
+/// The forward pass or the input gradient, with the operands of a dense Convolve.
+template <class T, class Real, int Size, int Stride, ConvPass pass>
+struct DepthwiseConvolve {
+  static constexpr Traversal traversal = Traversal::pixels;
+  static constexpr int most_lanes = 4;
+  Shape shape;
+  ConvGeometry geometry;
+  const T* source;
+  const Real* packed_filter;
+  const Real* bias;
+  const T* residual;
+  Activation activation;
+  T* destination;
+
+  template <class At>
+  POMONA_HD void operator()(At at) const {
+    using Value = typename At::Value;
+    constexpr bool forward = pass == ConvPass::forward;
+    const Shape& from = forward ? geometry.input : geometry.output;
+    const Shape& to = forward ? geometry.output : geometry.input;
+    Value sums[depthwise_strip];
+    POMONA_UNROLL
+    for (Value& sum : sums) sum = bias ? at.read(bias, 0) : Value(0);
+    for_each_depthwise_tap<Size, Stride, pass>(
+        at, from, source, [&](int i, int tap, Value value) { sums[i] += value * at.read(packed_filter, tap); });
+
+    const int x = at.x * depthwise_strip;
+    const Index pixel = to.pixel({at.level, at.image, at.y, x});
+    POMONA_UNROLL
+    for (int i = 0; i < depthwise_strip; ++i) {
+      if (x + i >= to.extents[at.level].width) continue;
+      if (residual) sums[i] += at.read(residual, pixel + i);
+      at.write(destination, pixel + i, activate(activation, sums[i]));
+    }
+  }
+};
+
+template <class T, class Real, int Size, int Stride>
+struct SumDepthwiseFilterGradient {
+  static constexpr Traversal traversal = Traversal::sum_over_pixels;
+  static constexpr int terms = Size * Size;
+  Shape shape;
+  ConvGeometry geometry;
+  const T* input;
+  const T* output_gradient;
+  Real* partials;
+
+  template <class At>
+  POMONA_HD void operator()(At at, typename At::Value* sums) const {
+    using Value = typename At::Value;
+    const int x = at.x * depthwise_strip;
+    const Index pixel = geometry.output.pixel({at.level, at.image, at.y, x});
+    Value dy[depthwise_strip];
+    POMONA_UNROLL
+    for (int i = 0; i < depthwise_strip; ++i) {
+      dy[i] = x + i < geometry.output.extents[at.level].width ? at.read(output_gradient, pixel + i) : Value(0);
+    }
+    for_each_depthwise_tap<Size, Stride, ConvPass::forward>(
+        at, geometry.input, input, [&](int i, int tap, Value value) { sums[tap] += value * dy[i]; });
+  }
+};
+
+/// [chunk][tap][channel] partial sums to one [channel][tap] gradient.
+template <class Real>
+struct TotalDepthwiseFilterGradient {
+  static constexpr Traversal traversal = Traversal::sum_over_groups;
+  static constexpr int terms = 1;
+  int groups;
+  int taps;
+  int chunks;
+  const Real* partials;
+  Real* gradient;
+
+  POMONA_HD int length(int /*weight*/) const { return chunks; }
+  POMONA_HD void operator()(int weight, int chunk, Real* sums) const {
+    sums[0] += partials[Index{chunk} * groups + weight];
+  }
+  POMONA_HD void finish(int weight, const Real* totals) const {
+    const int channels = groups / taps;
+    gradient[weight % channels * taps + weight / channels] = totals[0];
+  }
+};
+
+}  // namespace pomona::math

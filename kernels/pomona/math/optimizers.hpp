@@ -1,0 +1,68 @@
+// Weight updates, as PyTorch defines them, over the flat buffer of all parameters that learn.
+#pragma once
+
+#include "pomona/math/scalar.hpp"
+#include "pomona/math/traversal.hpp"
+
+namespace pomona::math {
+
+/// What changes from step to step. It lives in device memory, so that one captured graph serves every step.
+template <class Real>
+struct StepSettings {
+  Real learning_rate;
+  Real mean_correction;    ///< 1 / (1 - beta1^step)
+  Real square_correction;  ///< 1 / (1 - beta2^step)
+};
+
+inline constexpr double sgd_momentum = 0.9;
+inline constexpr double adam_beta1 = 0.9;
+inline constexpr double adam_beta2 = 0.999;
+inline constexpr double adam_epsilon = 1e-8;
+
+template <class Real>
+struct SgdUpdate {
+  static constexpr Traversal traversal = Traversal::pixels;
+  Shape shape;
+  const StepSettings<Real>* step;
+  Real weight_decay;
+  const Real* gradients;
+  Real* velocities;
+  Real* weights;
+
+  template <class At>
+  POMONA_HD void operator()(At at) const {
+    using Value = typename At::Value;
+    const Value weight = at.read(weights);
+    const Value velocity = Value(sgd_momentum) * at.read(velocities) + at.read(gradients) + Value(weight_decay) * weight;
+    at.write(velocities, velocity);
+    at.write(weights, weight - Value(step->learning_rate) * velocity);
+  }
+};
+
+template <class Real>
+struct AdamWUpdate {
+  static constexpr Traversal traversal = Traversal::pixels;
+  Shape shape;
+  const StepSettings<Real>* step;
+  Real weight_decay;
+  const Real* gradients;
+  Real* means;
+  Real* squares;
+  Real* weights;
+
+  template <class At>
+  POMONA_HD void operator()(At at) const {
+    using Value = typename At::Value;
+    const Value gradient = at.read(gradients);
+    const Value mean = Value(adam_beta1) * at.read(means) + Value(1 - adam_beta1) * gradient;
+    const Value square = Value(adam_beta2) * at.read(squares) + Value(1 - adam_beta2) * gradient * gradient;
+    const Value direction =
+        mean * Value(step->mean_correction) / (sqrt(square * Value(step->square_correction)) + Value(adam_epsilon));
+    const Value weight = at.read(weights);
+    at.write(means, mean);
+    at.write(squares, square);
+    at.write(weights, weight - Value(step->learning_rate) * (direction + Value(weight_decay) * weight));
+  }
+};
+
+}  // namespace pomona::math

@@ -1,0 +1,101 @@
+// Kernels that build and scale feature pyramids.
+#pragma once
+
+#include "pomona/math/traversal.hpp"
+
+namespace pomona::math {
+
+/// FPN's merge: y = fine + coarse resized to it. The nearest source of index i is floor(i * coarse side / fine side).
+template <class T>
+struct UpsampleAdd {
+  static constexpr Traversal traversal = Traversal::pixels;
+  Shape shape;
+  Shape coarse_shape;
+  const T* fine;
+  const T* coarse;
+  T* y;
+
+  template <class At>
+  POMONA_HD void operator()(At at) const {
+    const Extent to = shape.extents[0];
+    const Extent from = coarse_shape.extents[0];
+    const Position source{0, at.image, at.y * from.height / to.height, at.x * from.width / to.width};
+    at.write(y, at.read(fine) + at.read(coarse, coarse_shape.pixel(source)));
+  }
+};
+
+template <class T>
+struct UpsampleGradient {
+  static constexpr Traversal traversal = Traversal::pixels;
+  Shape shape;
+  Shape fine_shape;
+  const T* dy;
+  Sink<T> d_coarse;
+
+  template <class At>
+  POMONA_HD void operator()(At at) const {
+    const Extent to = fine_shape.extents[0];
+    const Extent from = shape.extents[0];
+    const int bottom = divide_up((at.y + 1) * to.height, from.height);
+    const int right = divide_up((at.x + 1) * to.width, from.width);
+    typename At::Value total(0);
+    for (int y = divide_up(at.y * to.height, from.height); y < bottom; ++y) {
+      for (int x = divide_up(at.x * to.width, from.width); x < right; ++x) {
+        total += at.read(dy, fine_shape.pixel({0, at.image, y, x}));
+      }
+    }
+    at.add(d_coarse, total);
+  }
+};
+
+template <class T>
+struct PerLevel {
+  T of[Shape::max_levels];
+};
+
+template <class T>
+struct StackLevels {
+  static constexpr Traversal traversal = Traversal::pixels;
+  Shape shape;
+  PerLevel<const T*> maps;
+  T* pyramid;
+
+  template <class At>
+  POMONA_HD void operator()(At at) const {
+    at.write(pyramid, at.read(maps.of[at.level], at.pixel - shape.first_pixel(at.level)));
+  }
+};
+
+/// y = x * its level's scale. Given dy for x, it is its own input gradient.
+template <class Real>
+struct ScaleLevels {
+  static constexpr Traversal traversal = Traversal::pixels;
+  Shape shape;
+  const Real* x;
+  PerLevel<const Real*> scales;
+  Sink<Real> y;
+
+  template <class At>
+  POMONA_HD void operator()(At at) const {
+    at.add(y, at.read(x) * typename At::Value(*scales.of[at.level]));
+  }
+};
+
+/// Totals each level's partial sums of x * dy.
+template <class Real>
+struct LevelScaleGradients {
+  static constexpr Traversal traversal = Traversal::sum_over_groups;
+  static constexpr int terms = 1;
+  int groups;
+  Shape shape;
+  const Real* partials;
+  PerLevel<Sink<Real>> d_scales;
+
+  POMONA_HD int length(int level) const { return shape.batch * Chunk::per_plane(shape, level) * shape.channels; }
+  POMONA_HD void operator()(int level, int i, Real* sums) const {
+    sums[0] += partials[Chunk::before(shape, level * shape.batch) * shape.channels + i];
+  }
+  POMONA_HD void finish(int level, const Real* totals) const { d_scales.of[level].add(0, totals[0]); }
+};
+
+}  // namespace pomona::math
