@@ -108,14 +108,15 @@ inline ColourMap draw_colour_map(double strength, Random random) {
 }
 
 inline void recolour(Image& image, const ColourMap map) {
+  const float offset = map.offset + 0.5F;  // Truncating then rounds, and unlike lround it vectorises.
   const Index count = image.size().area();
   std::uint8_t* pixel = image.rgb.data();
   for (Index i = 0; i < count; ++i, pixel += 3) {
     const float red = pixel[0], green = pixel[1], blue = pixel[2];
     POMONA_UNROLL
     for (int c = 0; c < 3; ++c) {
-      const float value = map.weights[c][0] * red + map.weights[c][1] * green + map.weights[c][2] * blue + map.offset;
-      pixel[c] = static_cast<std::uint8_t>(std::clamp(static_cast<int>(value + 0.5F), 0, 255));
+      const float value = map.weights[c][0] * red + map.weights[c][1] * green + map.weights[c][2] * blue + offset;
+      pixel[c] = static_cast<std::uint8_t>(std::clamp(static_cast<int>(value), 0, 255));
     }
   }
 }
