@@ -2,7 +2,8 @@
 //
 // A phase sums over its patch: tap row, then tap column, then source channel. The sum advances in steps of step_depth
 // elements. A packed bf16 filter is [step][destination channel][step_depth], so that a tile reads one contiguous run
-// for each step. Phases follow one another, and each is padded with zeros to whole steps.
+// for each step. Phases follow one another, and each is padded with zeros to whole steps. A tile that
+// overhangs the channels reads on, into sums that are never stored, so a margin of zeros ends the filter.
 #pragma once
 
 #include "pomona/math/conv.hpp"
@@ -10,6 +11,7 @@
 namespace pomona::cuda {
 
 inline constexpr int step_depth = 32;
+inline constexpr int most_tile_columns = 128;
 
 /// The destination pixels whose row and column leave the same remainders by the stride, and so share their taps.
 struct ConvPhase {
@@ -50,9 +52,12 @@ POMONA_HD Index filter_size(const math::ConvGeometry& geometry) {
   return Index{geometry.output.channels} * geometry.patch_size();
 }
 
+inline int packed_steps(const math::ConvGather& gather) {
+  return ConvPhase::at(gather, ConvPhase::count(gather) - 1).end_step();
+}
+
 inline Index packed_filter_size(const math::ConvGather& gather) {
-  const int steps = ConvPhase::at(gather, ConvPhase::count(gather) - 1).end_step();
-  return Index{steps} * gather.destination().channels * step_depth;
+  return (Index{packed_steps(gather)} * gather.destination().channels + most_tile_columns) * step_depth;
 }
 
 }  // namespace pomona::cuda

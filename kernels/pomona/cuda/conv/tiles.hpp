@@ -108,8 +108,7 @@ ConvPlan cheapest_plan(const Problem& problem, int most_splits, Cost cost) {
 
 /// Every tile takes its sums in the same order, so this choice may depend on the device.
 inline ConvPlan plan_convolution(const math::ConvGather& gather, int multiprocessors) {
-  const int phases = ConvPhase::count(gather);
-  const int mean_steps = divide_up(ConvPhase::at(gather, phases - 1).end_step(), phases);
+  const int mean_steps = divide_up(packed_steps(gather), ConvPhase::count(gather));
   return cheapest_plan(gather, 1, [&](ConvPlan plan) {
     return estimate_clocks(plan.tile, block_count(gather, plan.tile), mean_steps, multiprocessors);
   });

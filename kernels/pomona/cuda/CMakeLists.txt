@@ -1,0 +1,15 @@
+# The CUDA back end, compiled once, for programs that are built by a host compiler.
+file(GLOB instances CONFIGURE_DEPENDS instances/*.cu)
+add_library(pomona_cuda STATIC ${instances})
+target_link_libraries(pomona_cuda PUBLIC pomona)
+# CMake learnt nvcc's C++20 flag in 3.25.2, just after the version in Debian 12.
+if(NOT cuda_std_20 IN_LIST CMAKE_CUDA_COMPILE_FEATURES)
+  target_compile_options(pomona_cuda PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+endif()
+target_compile_options(pomona_cuda PRIVATE -Xcompiler=-Wall,-Wextra,-Wshadow,-Wno-missing-field-initializers
+                                           -Xptxas=--warn-on-spills)
+
+# A C++ target is told of the runtime by name, since it may live in a directory where CUDA is not enabled.
+find_package(CUDAToolkit REQUIRED)
+set_target_properties(pomona_cuda PROPERTIES CUDA_RUNTIME_LIBRARY Static)
+target_link_libraries(pomona_cuda PRIVATE CUDA::cudart_static)

@@ -1,0 +1,8 @@
+#include "pomona/cuda/definitions.hpp"
+
+namespace pomona {
+
+POMONA_CUDA_KERNEL(math::TopK<float>);
+POMONA_CUDA_KERNEL(math::Nms);
+
+}  // namespace pomona

@@ -1,0 +1,224 @@
+// The five traversals of math/traversal.hpp. Every sum is taken in an order that the shape alone decides.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+
+#include "pomona/cuda/lanes.hpp"
+#include "pomona/cuda/stream.hpp"
+#include "pomona/math/traversal.hpp"
+
+namespace pomona::cuda {
+
+template <int count>
+POMONA_DEVICE math::At<Lanes<count>> place(const Shape& shape, Index pixel, int channel) {
+  return {shape.position(pixel), pixel, channel, shape.channels};
+}
+
+/// Totals `sums` over each team of `team` adjacent threads, into the team's first thread. `team` is a power of two.
+/// Whole warps must call this, and the whole block if a team spans warps.
+template <int terms, int warps>
+POMONA_DEVICE void total_over_team(float (&sums)[terms], int team, float (&warp_totals)[warps][terms]) {
+  for (int distance = 1; distance < team && distance < warp_size; distance *= 2) {
+#pragma unroll
+    for (float& sum : sums) sum += shuffle_xor(sum, distance);
+  }
+  if (team <= warp_size) return;
+  const int warp = thread_index() / warp_size;
+  if (thread_index() % warp_size == 0) {
+#pragma unroll
+    for (int term = 0; term < terms; ++term) warp_totals[warp][term] = sums[term];
+  }
+  sync_block();
+  if (thread_index() % team != 0) return;
+  for (int other = warp + 1; other < warp + team / warp_size; ++other) {
+#pragma unroll
+    for (int term = 0; term < terms; ++term) sums[term] += warp_totals[other][term];
+  }
+}
+
+template <class Kernel>
+struct EachItem {
+  static constexpr int threads = 128;
+
+  Kernel kernel;
+
+  static void enqueue(const Stream& stream, const Kernel& kernel) {
+    stream.launch(divide_up<Index>(kernel.count, threads), EachItem{kernel});
+  }
+
+  POMONA_DEVICE void operator()() const {
+    const Index i = Index{block_index()} * threads + thread_index();
+    if (i < kernel.count) kernel(i);
+  }
+};
+
+template <class Kernel, int lanes>
+struct EachPixel {
+  static constexpr int threads = 256;
+
+  Kernel kernel;
+  Index places;
+
+  static void enqueue(const Stream& stream, const Kernel& kernel) {
+    const Index count = kernel.shape.elements() / lanes;
+    stream.launch(divide_up<Index>(count, threads), EachPixel{kernel, count});
+  }
+
+  POMONA_DEVICE void operator()() const {
+    const Index i = Index{block_index()} * threads + thread_index();
+    const int per_pixel = kernel.shape.channels / lanes;
+    if (i < places) kernel(place<lanes>(kernel.shape, i / per_pixel, static_cast<int>(i % per_pixel) * lanes));
+  }
+};
+
+/// A block takes one chunk and one band of channels. Its threads form rows across the band, and the rows take turns
+/// at the chunk's pixels.
+template <class Kernel, int lanes>
+struct SumOverPixels {
+  static constexpr int threads = 256;
+  static constexpr int most_across = std::min(warp_size, 64 / lanes);  // One cache line of bf16.
+
+  struct Shared {
+    alignas(16) float sums[Kernel::terms][threads * lanes];
+  };
+
+  Kernel kernel;
+  int bands;
+  int across;
+
+  static void enqueue(const Stream& stream, const Kernel& kernel) {
+    const int per_pixel = kernel.shape.channels / lanes;
+    if (per_pixel == 0) return;
+    const int count = divide_up(per_pixel, most_across);
+    stream.launch(Index{math::Chunk::count(kernel.shape)} * count,
+                  SumOverPixels{kernel, count, divide_up(per_pixel, count)});
+  }
+
+  POMONA_DEVICE void operator()(Shared& shared) const {
+    const int channels = kernel.shape.channels;
+    const int index = block_index() / bands;
+    const auto chunk = math::Chunk::at(kernel.shape, index);
+    const int width = across * lanes;
+    const int first_channel = block_index() % bands * width;
+    const int rows = math::at_most(threads / across, chunk.pixels);
+    const int row = thread_index() / across;
+    const int channel = first_channel + thread_index() % across * lanes;
+    if (row < rows && channel < channels) {
+      typename Lanes<lanes>::Value sums[Kernel::terms] = {};
+      for (int i = row; i < chunk.pixels; i += rows) {
+        kernel(place<lanes>(kernel.shape, chunk.first_pixel + i, channel), sums);
+      }
+#pragma unroll
+      for (int term = 0; term < Kernel::terms; ++term) {
+        Lanes<lanes>::store(&shared.sums[term][thread_index() * lanes], sums[term]);
+      }
+    }
+    sync_block();
+    for (int i = thread_index(); i < Kernel::terms * width; i += threads) {
+      const int term = i / width;
+      const int column = i % width;
+      if (first_channel + column >= channels) continue;
+      float total = 0;
+      for (int other = 0; other < rows; ++other) total += shared.sums[term][other * width + column];
+      kernel.partials[(Index{index} * Kernel::terms + term) * channels + first_channel + column] = total;
+    }
+  }
+};
+
+/// Each pixel has a team, from one thread for a few channels to the whole block for thousands.
+template <class Kernel, int lanes>
+struct SumOverChannels {
+  static constexpr int threads = 256;
+  using Shared = float[threads / warp_size][Kernel::terms];
+
+  Kernel kernel;
+  Index pixels;
+  int team;
+
+  static void enqueue(const Stream& stream, const Kernel& kernel) {
+    const auto size = static_cast<int>(std::bit_ceil<unsigned>(std::min(kernel.shape.channels / lanes, threads)));
+    const Index count = kernel.shape.pixels();
+    stream.launch(divide_up<Index>(count, threads / size), SumOverChannels{kernel, count, size});
+  }
+
+  POMONA_DEVICE void operator()(Shared& shared) const {
+    const Index pixel = Index{block_index()} * (threads / team) + thread_index() / team;
+    const int member = thread_index() % team;
+    typename Lanes<lanes>::Value sums[Kernel::terms] = {};
+    for (int channel = member * lanes; pixel < pixels && channel < kernel.shape.channels; channel += team * lanes) {
+      kernel(place<lanes>(kernel.shape, pixel, channel), sums);
+    }
+    float totals[Kernel::terms];
+#pragma unroll
+    for (int term = 0; term < Kernel::terms; ++term) totals[term] = Lanes<lanes>::sum(sums[term]);
+    total_over_team(totals, team, shared);
+    if (pixel < pixels && member == 0) kernel.finish(pixel, totals);
+  }
+};
+
+/// Each group has a block, since its length may be known only on the device. A short group keeps just one warp.
+template <class Kernel>
+struct SumOverGroups {
+  static constexpr int threads = 512;
+  using Shared = float[threads / warp_size][Kernel::terms];
+
+  Kernel kernel;
+
+  static void enqueue(const Stream& stream, const Kernel& kernel) {
+    stream.launch(kernel.groups, SumOverGroups{kernel});
+  }
+
+  POMONA_DEVICE void operator()(Shared& shared) const {
+    const int group = block_index();
+    const auto length = static_cast<int>(kernel.length(group));
+    if (length <= warp_size && thread_index() >= warp_size) return;
+    int team = length <= warp_size ? 1 : threads;
+    while (team < length && team < warp_size) team *= 2;
+    float sums[Kernel::terms] = {};
+    for (int i = thread_index(); i < length; i += threads) kernel(group, i, sums);
+    total_over_team(sums, team, shared);
+    if (thread_index() == 0) kernel.finish(group, sums);
+  }
+};
+
+/// Eight lanes make a 16-byte access of bf16. Fewer keep a thread's sums in registers, and a block's in 50 KiB.
+template <class Kernel>
+constexpr int widest_lanes() {
+  constexpr int most_sums = 50;
+  int lanes = 8;
+  if constexpr (requires { Kernel::most_lanes; }) lanes = std::min(lanes, Kernel::most_lanes);
+  if constexpr (requires { Kernel::terms; }) lanes = std::clamp(most_sums / Kernel::terms, 1, lanes);
+  return static_cast<int>(std::bit_floor<unsigned>(lanes));
+}
+
+/// Only two widths are compiled for each functor, to keep builds short.
+template <template <class, int> class Block, class Kernel>
+void enqueue_in_lanes(const Stream& stream, const Kernel& kernel) {
+  constexpr int widest = widest_lanes<Kernel>();
+  if (kernel.shape.channels % widest == 0) {
+    Block<Kernel, widest>::enqueue(stream, kernel);
+  } else {
+    Block<Kernel, 1>::enqueue(stream, kernel);
+  }
+}
+
+template <class Kernel>
+concept Functor = requires { Kernel::traversal; };
+
+template <Functor Kernel>
+void enqueue(const Stream& stream, const Kernel& kernel) {
+  if constexpr (Kernel::traversal == math::Traversal::items) {
+    EachItem<Kernel>::enqueue(stream, kernel);
+  } else if constexpr (Kernel::traversal == math::Traversal::pixels) {
+    enqueue_in_lanes<EachPixel>(stream, kernel);
+  } else if constexpr (Kernel::traversal == math::Traversal::sum_over_pixels) {
+    enqueue_in_lanes<SumOverPixels>(stream, kernel);
+  } else if constexpr (Kernel::traversal == math::Traversal::sum_over_channels) {
+    enqueue_in_lanes<SumOverChannels>(stream, kernel);
+  } else {
+    SumOverGroups<Kernel>::enqueue(stream, kernel);
+  }
+}
+
+}  // namespace pomona::cuda
