@@ -1,0 +1,16 @@
+# The CUDA back end compiled as host C++. A test links this in place of pomona_cuda.
+find_package(Boost REQUIRED COMPONENTS context)
+
+file(GLOB instances CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/../../kernels/pomona/cuda/instances/*.cu)
+set_source_files_properties(${instances} PROPERTIES LANGUAGE CXX)
+add_library(pomona_cuda_emulated STATIC instructions.cpp runtime.cpp scheduler.cpp ${instances})
+target_include_directories(pomona_cuda_emulated PUBLIC include)
+target_link_libraries(pomona_cuda_emulated PUBLIC pomona pomona_sanitizers PRIVATE Boost::context)
+# g++ does not know `#pragma unroll`.
+target_compile_options(pomona_cuda_emulated PUBLIC -Wno-unknown-pragmas)
+
+# The functors that tests/cuda launches. That folder builds the same file with nvcc.
+set_source_files_properties(../cuda/probes.cu PROPERTIES LANGUAGE CXX)
+add_library(pomona_probes_emulated STATIC ../cuda/probes.cu)
+target_include_directories(pomona_probes_emulated PUBLIC ..)
+target_link_libraries(pomona_probes_emulated PUBLIC pomona_cuda_emulated)

@@ -1,0 +1,204 @@
+// The CUDA runtime on the host. Work runs as soon as it is queued, unless its stream is being captured.
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <map>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "scheduler.hpp"
+
+struct CUstream_st {};
+
+struct CUgraph_st {
+  std::vector<std::function<void()>> nodes;
+};
+
+struct CUgraphExec_st : CUgraph_st {};
+
+namespace pomona::emulator {
+namespace {
+
+// Each limit is the tightest among the GPUs of compute capability 8.0 and later.
+constexpr std::size_t default_shared_bytes = std::size_t{48} << 10;
+constexpr std::size_t most_shared_bytes = std::size_t{99} << 10;
+constexpr std::size_t most_parameter_bytes = 4096;
+constexpr unsigned most_threads = 1024;
+constexpr unsigned most_blocks = std::numeric_limits<int>::max();
+
+constexpr std::size_t most_allocation_bytes = std::size_t{16} << 30;
+
+struct Allocation {
+  std::shared_ptr<std::byte> memory;
+  std::size_t bytes;
+};
+
+std::mutex tables_mutex;
+std::map<std::uintptr_t, Allocation, std::greater<>> allocations;
+std::map<KernelAddress, std::size_t> shared_allowances;
+
+struct Capture {
+  cudaStream_t stream = nullptr;
+  CUgraph_st graph;
+  bool spoiled = false;
+};
+
+thread_local Capture capture;
+
+/// As on a GPU, a call that cannot be recorded also spoils the capture.
+cudaError_t refuse() {
+  capture.spoiled = true;
+  return cudaErrorStreamCaptureUnsupported;
+}
+
+cudaError_t submit(cudaStream_t stream, std::function<void()> work) {
+  if (stream != capture.stream) {
+    work();
+  } else if (capture.spoiled) {
+    return cudaErrorStreamCaptureInvalidated;
+  } else {
+    capture.graph.nodes.push_back(std::move(work));
+  }
+  return cudaSuccess;
+}
+
+bool on_device(const void* pointer, std::size_t bytes) {
+  const std::scoped_lock lock(tables_mutex);
+  const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+  const auto below = allocations.lower_bound(address);
+  return below != allocations.end() && address + bytes <= below->first + below->second.bytes;
+}
+
+std::size_t shared_allowance(KernelAddress kernel) {
+  const std::scoped_lock lock(tables_mutex);
+  return shared_allowances.try_emplace(kernel, default_shared_bytes).first->second;
+}
+
+bool is_line(dim3 size, unsigned most) { return size.x >= 1 && size.x <= most && size.y == 1 && size.z == 1; }
+
+}  // namespace
+
+cudaError_t allow_shared_memory(KernelAddress kernel, int bytes) {
+  if (static_cast<std::size_t>(bytes) > most_shared_bytes) return cudaErrorInvalidValue;
+  const std::scoped_lock lock(tables_mutex);
+  shared_allowances[kernel] = bytes;
+  return cudaSuccess;
+}
+
+cudaError_t launch(const cudaLaunchConfig_t& config, KernelAddress kernel, std::size_t parameter_bytes,
+                   const std::function<void()>& thread) {
+  if (!is_line(config.gridDim, most_blocks) || !is_line(config.blockDim, most_threads)) {
+    return cudaErrorInvalidConfiguration;
+  }
+  if (config.dynamicSmemBytes > shared_allowance(kernel) || parameter_bytes > most_parameter_bytes) {
+    return cudaErrorInvalidValue;
+  }
+  const Grid grid{static_cast<int>(config.gridDim.x), static_cast<int>(config.blockDim.x), config.dynamicSmemBytes,
+                  thread};
+  return submit(config.stream, [grid] { run_grid(grid); });
+}
+
+}  // namespace pomona::emulator
+
+using namespace pomona::emulator;
+
+cudaError_t cudaGetLastError() { return cudaSuccess; }
+
+const char* cudaGetErrorString(cudaError_t error) {
+  switch (error) {
+    case cudaSuccess: return "no error";
+    case cudaErrorInvalidValue: return "invalid argument";
+    case cudaErrorMemoryAllocation: return "out of memory";
+    case cudaErrorInvalidConfiguration: return "invalid configuration argument";
+    case cudaErrorIllegalState: return "the operation cannot be performed in the present state";
+    case cudaErrorStreamCaptureUnsupported: return "operation not permitted when stream is capturing";
+    case cudaErrorStreamCaptureInvalidated: return "operation failed due to a previous error during capture";
+  }
+  return "unrecognized error code";
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  *device = 0;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
+  *properties = {.name = "emulated GPU", .major = 8, .minor = 0, .multiProcessorCount = 132};
+  return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
+  if (capture.stream) return refuse();
+  if (bytes > most_allocation_bytes) return cudaErrorMemoryAllocation;
+  const Allocation allocation{allocate_nan(bytes), bytes};
+  *memory = allocation.memory.get();
+  const std::scoped_lock lock(tables_mutex);
+  allocations.emplace(reinterpret_cast<std::uintptr_t>(*memory), allocation);
+  return cudaSuccess;
+}
+
+cudaError_t cudaFree(void* memory) {
+  if (capture.stream) return refuse();
+  const std::scoped_lock lock(tables_mutex);
+  return allocations.erase(reinterpret_cast<std::uintptr_t>(memory)) == 1 ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaMemsetAsync(void* device, int byte, std::size_t bytes, cudaStream_t stream) {
+  if (!on_device(device, bytes)) return cudaErrorInvalidValue;
+  return submit(stream, [=] { std::memset(device, byte, bytes); });
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
+  if (!on_device(kind == cudaMemcpyHostToDevice ? to : from, bytes)) return cudaErrorInvalidValue;
+  return submit(stream, [=] { std::memcpy(to, from, bytes); });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
+  *stream = new CUstream_st;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  delete stream;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return stream == capture.stream ? refuse() : cudaSuccess; }
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
+  if (capture.stream) return cudaErrorIllegalState;
+  capture.stream = stream;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
+  if (stream != capture.stream) return cudaErrorIllegalState;
+  Capture ended = std::exchange(capture, {});
+  *graph = ended.spoiled ? nullptr : new CUgraph_st(std::move(ended.graph));
+  return ended.spoiled ? cudaErrorStreamCaptureInvalidated : cudaSuccess;
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
+  delete graph;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph,
+                                          unsigned long long /*flags*/) {
+  *executable = new CUgraphExec_st{*graph};
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
+  delete executable;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
+  if (stream == capture.stream) return refuse();
+  for (const auto& node : executable->nodes) node();
+  return cudaSuccess;
+}
