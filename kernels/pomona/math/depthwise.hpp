@@ -41,7 +41,7 @@ POMONA_HD void for_each_depthwise_tap(At at, const Shape& shape, const T* source
   constexpr int last = forward ? (depthwise_strip - 1) * Stride + pad : (depthwise_strip - 1 + pad) / Stride;
   const Extent extent = shape.extents[at.level];
   const int x = at.x * (forward ? depthwise_strip * Stride : depthwise_strip / Stride);
-  const Index corner = shape.pixel({at.level, at.image, 0, x});
+  const Index corner = shape.pixel(Position{at.level, at.image, 0, x});
   POMONA_UNROLL
   for (int row = 0; row < Size; ++row) {
     const int reach = forward ? at.y * Stride + row - pad : at.y + pad - row;
@@ -87,7 +87,7 @@ struct DepthwiseConvolve {
         at, from, source, [&](int i, int tap, Value value) { sums[i] += value * at.read(packed_filter, tap); });
 
     const int x = at.x * depthwise_strip;
-    const Index pixel = to.pixel({at.level, at.image, at.y, x});
+    const Index pixel = to.pixel(Position{at.level, at.image, at.y, x});
     POMONA_UNROLL
     for (int i = 0; i < depthwise_strip; ++i) {
       if (x + i >= to.extents[at.level].width) continue;
@@ -111,7 +111,7 @@ struct SumDepthwiseFilterGradient {
   POMONA_HD void operator()(At at, typename At::Value* sums) const {
     using Value = typename At::Value;
     const int x = at.x * depthwise_strip;
-    const Index pixel = geometry.output.pixel({at.level, at.image, at.y, x});
+    const Index pixel = geometry.output.pixel(Position{at.level, at.image, at.y, x});
     Value dy[depthwise_strip];
     POMONA_UNROLL
     for (int i = 0; i < depthwise_strip; ++i) {

@@ -19,7 +19,7 @@ struct MaxPool {
   POMONA_HD void operator()(At at) const {
     using Value = typename At::Value;
     const Extent extent = input.extents[at.level];
-    const Index centre = input.pixel({at.level, at.image, 2 * at.y, 2 * at.x});
+    const Index centre = input.pixel(Position{at.level, at.image, 2 * at.y, 2 * at.x});
     Value best = at.read(x, centre);
     Value winner(4);
     // Backwards with >=, so that the first of equals wins.
@@ -54,7 +54,7 @@ struct MaxPoolGradient {
     for (int y = at.y / 2; y <= (at.y + 1) / 2; ++y) {
       for (int x = at.x / 2; x <= (at.x + 1) / 2; ++x) {
         if (!output.extents[at.level].contains(y, x)) continue;
-        const Index window = output.pixel({at.level, at.image, y, x});
+        const Index window = output.pixel(Position{at.level, at.image, y, x});
         const int tap = (at.y - 2 * y + 1) * 3 + at.x - 2 * x + 1;
         total += select(at.read(winners, window) == Value(tap), at.read(dy, window), Value(0));
       }

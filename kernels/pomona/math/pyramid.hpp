@@ -41,7 +41,7 @@ struct UpsampleGradient {
     typename At::Value total(0);
     for (int y = divide_up(at.y * to.height, from.height); y < bottom; ++y) {
       for (int x = divide_up(at.x * to.width, from.width); x < right; ++x) {
-        total += at.read(dy, fine_shape.pixel({0, at.image, y, x}));
+        total += at.read(dy, fine_shape.pixel(Position{0, at.image, y, x}));
       }
     }
     at.add(d_coarse, total);
