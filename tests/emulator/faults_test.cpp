@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "cuda/device.hpp"
 #include "pomona/cuda/lanes.hpp"

@@ -4,13 +4,9 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <memory>
-#include <numeric>
-#include <type_traits>
-#include <utility>
 #include <vector>
 
 #include "cuda/probes.hpp"
@@ -73,21 +69,23 @@ inline Floats whole_numbers(Random random, Index count, int low = -3, int high =
   return values;
 }
 
-/// NaN equals nothing, so it fails. `expected` is first rounded as a T would be.
-template <class T = float>
-void check_equal(const Floats& actual, const Floats& expected) {
+/// NaN equals nothing, so it fails.
+inline void check_equal(const Floats& actual, const Floats& expected) {
   REQUIRE(actual.size() == expected.size());
-  const Floats rounded = convert<float>(convert<T>(expected));
-  const auto [got, wanted] = std::mismatch(actual.begin(), actual.end(), rounded.begin());
+  const auto [got, wanted] = std::mismatch(actual.begin(), actual.end(), expected.begin());
   const bool equal = got == actual.end();
   CHECK_MESSAGE(equal, (equal ? "" : text("element ", got - actual.begin(), " is ", *got, ", not ", *wanted)));
 }
 
-/// Runs compute(back end, std::type_identity<Element>) on both, and compares what it returns.
-template <class Stored = float, class Backend, class Compute>
+/// Compares what compute(device) returns for `backend` and for a Reference with the same elements.
+template <class Backend, class Compute>
 void check_against_reference(const Backend& backend, Compute compute) {
-  check_equal<Stored>(compute(backend, std::type_identity<typename Backend::Element>{}),
-                      compute(Reference<float>{}, std::type_identity<float>{}));
+  check_equal(compute(backend), compute(Reference<float, typename Backend::Element>{}));
+}
+
+inline Floats joined(Floats first, const Floats& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
 }
 
 inline Shape pyramid(int batch, const std::vector<Extent>& extents, int channels) {
@@ -165,14 +163,13 @@ Floats convolve(const Backend& backend, const math::ConvGather& gather, Epilogue
 
 template <class Out, class Backend>
 void check_convolve(const Backend& backend, const math::ConvGather& gather, Epilogue epilogue) {
-  const Floats actual = convolve<Out>(backend, gather, epilogue);
-  if (epilogue.residual == Epilogue::Residual::in_place) epilogue.residual = Epilogue::Residual::apart;
-  check_equal<Out>(actual, convolve<float>(Reference<float>{}, gather, epilogue));
+  check_against_reference(backend, [&](const auto& device) { return convolve<Out>(device, gather, epilogue); });
 }
 
 template <class Backend>
 void check_filter_gradient(const Backend& backend, const math::ConvGeometry& geometry) {
-  check_against_reference(backend, [&]<class T>(const auto& device, std::type_identity<T>) {
+  using T = typename Backend::Element;
+  check_against_reference(backend, [&](const auto& device) {
     const Index size = Index{geometry.output.channels} * geometry.patch_size();
     const auto input = put<T>(device, whole_numbers(Random(1), geometry.input.elements()));
     const auto gradient = put<T>(device, whole_numbers(Random(2), geometry.output.elements()));
@@ -227,7 +224,7 @@ inline std::vector<Shape> awkward_shapes() {
 
 template <class Backend>
 void check_items(const Backend& backend, Index count) {
-  check_against_reference(backend, [&](const auto& device, auto /*element*/) {
+  check_against_reference(backend, [&](const auto& device) {
     const auto values = put<float>(device, Floats(count, 1));
     device.launch(AddIndex{count, values.data()});
     return values.floats();
@@ -236,7 +233,8 @@ void check_items(const Backend& backend, Index count) {
 
 template <class Backend>
 void check_pixels(const Backend& backend, const Shape& shape) {
-  const auto compute = [&]<class T>(const auto& device, std::type_identity<T>) {
+  using T = typename Backend::Element;
+  check_against_reference(backend, [&](const auto& device) {
     const auto map = put<T>(device, whole_numbers(Random(1), shape.elements()));
     const auto bytes = put<std::uint8_t>(device, whole_numbers(Random(2), shape.elements(), 0, 255));
     const auto per_channel = put<float>(device, whole_numbers(Random(3), shape.channels));
@@ -244,17 +242,14 @@ void check_pixels(const Backend& backend, const Shape& shape) {
     const auto wide = unwritten<float>(device, shape.elements());
     device.launch(
         MixPixels<T>{shape, map.data(), bytes.data(), per_channel.data(), {sink.data(), sink.data()}, wide.data()});
-    return std::pair{sink.floats(), wide.floats()};
-  };
-  const auto actual = compute(backend, std::type_identity<typename Backend::Element>{});
-  const auto expected = compute(Reference<float>{}, std::type_identity<float>{});
-  check_equal<typename Backend::Element>(actual.first, expected.first);
-  check_equal(actual.second, expected.second);
+    return joined(sink.floats(), wide.floats());
+  });
 }
 
 template <int terms, int most_lanes = 64, class Backend>
 void check_sum_over_pixels(const Backend& backend, const Shape& shape) {
-  check_against_reference(backend, [&]<class T>(const auto& device, std::type_identity<T>) {
+  using T = typename Backend::Element;
+  check_against_reference(backend, [&](const auto& device) {
     const auto map = put<T>(device, whole_numbers(Random(1), shape.elements()));
     const auto partials = unwritten<float>(device, Index{math::Chunk::count(shape)} * terms * shape.channels);
     device.launch(SumMoments<T, terms, most_lanes>{shape, map.data(), partials.data()});
@@ -264,7 +259,8 @@ void check_sum_over_pixels(const Backend& backend, const Shape& shape) {
 
 template <class Backend>
 void check_sum_over_channels(const Backend& backend, const Shape& shape) {
-  check_against_reference(backend, [&]<class T>(const auto& device, std::type_identity<T>) {
+  using T = typename Backend::Element;
+  check_against_reference(backend, [&](const auto& device) {
     const auto map = put<T>(device, whole_numbers(Random(1), shape.elements()));
     const auto results = put<float>(device, Floats(shape.pixels() * 2, 1));
     device.launch(SumRows<T>{shape, map.data(), results.data()});
@@ -276,7 +272,7 @@ template <class Backend>
 void check_sum_over_groups(const Backend& backend, const std::vector<int>& lengths) {
   std::vector<int> starts{0};
   for (const int length : lengths) starts.push_back(starts.back() + length);
-  check_against_reference(backend, [&](const auto& device, auto /*element*/) {
+  check_against_reference(backend, [&](const auto& device) {
     const auto firsts = put<int>(device, starts);
     const auto values = put<float>(device, whole_numbers(Random(1), starts.back()));
     const auto results = put<float>(device, Floats(lengths.size() * 2, 1));
@@ -307,14 +303,12 @@ void check_traversals(const Backend& backend) {
 template <class Backend>
 void check_top_k(const Backend& backend, const Shape& shape, const Floats& scores, float threshold, int capacity) {
   INFO(text(shape, ", threshold ", threshold, ", capacity ", capacity));
-  check_against_reference(backend, [&](const auto& device, auto /*element*/) {
+  check_against_reference(backend, [&](const auto& device) {
     const auto values = put<float>(device, scores);
     const auto indices = put<int>(device, Floats(Index{shape.planes()} * capacity, -1));
     const auto counts = put<int>(device, Floats(shape.planes(), -1));
     device.launch(math::TopK<float>{shape, values.data(), threshold, capacity, indices.data(), counts.data()});
-    Floats results = indices.floats();
-    for (const float count : counts.floats()) results.push_back(count);
-    return results;
+    return joined(counts.floats(), indices.floats());
   });
 }
 
@@ -334,7 +328,7 @@ void check_nms(const Backend& backend, const std::vector<int>& counts, int capac
   std::vector<int> ranks(boxes.size());
   for (std::size_t i = 0; i < ranks.size(); ++i) ranks[i] = capacity - 1 - static_cast<int>(i % capacity);
 
-  check_against_reference(backend, [&](const auto& device, auto /*element*/) {
+  check_against_reference(backend, [&](const auto& device) {
     const auto candidates = put<Detection>(device, boxes);
     const auto order = put<int>(device, ranks);
     const auto lengths = put<int>(device, counts);

@@ -13,9 +13,9 @@
 
 namespace pomona::cuda {
 
-/// How many blocks must fit in one multiprocessor's registers. Unless the Block says, the compiler chooses.
+/// How many blocks must fit in one multiprocessor's registers. Left to choose, the compiler spills to fit one more.
 template <class Block>
-inline constexpr int resident_blocks = 0;
+inline constexpr int resident_blocks = 1;
 
 template <class Block>
   requires(Block::resident_blocks > 0)

@@ -22,7 +22,7 @@ struct TileType {
   static constexpr int rows = tiles[index].rows;
   static constexpr int columns = tiles[index].columns;
   static constexpr bool any_channels = tiles[index].any_channels;
-  /// Left to choose, the compiler spills registers to fit one block more.
+  /// As many as fit without spilling registers.
   static constexpr int resident_blocks = any_channels || rows * columns > 128 * 64 ? 2
                                          : rows* columns > 64 * 64                 ? 3
                                                                                    : 4;
