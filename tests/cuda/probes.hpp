@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "pomona/math/scalar.hpp"
 #include "pomona/math/traversal.hpp"
@@ -22,10 +23,12 @@ struct AddIndex {
 template <class T>
 struct MixPixels {
   static constexpr auto traversal = math::Traversal::pixels;
+  /// Lanes that read only float, as a CPU's do, are given the same numbers as floats.
+  using Byte = std::conditional_t<std::is_same_v<T, float>, float, std::uint8_t>;
 
   Shape shape;
   const T* map;
-  const std::uint8_t* bytes;
+  const Byte* bytes;
   const float* per_channel;
   math::Sink<T> sink;
   float* wide;

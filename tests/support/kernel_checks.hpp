@@ -4,7 +4,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
-#include <cstdint>
+#include <cstddef>
 #include <limits>
 #include <memory>
 #include <vector>
@@ -236,7 +236,7 @@ void check_pixels(const Backend& backend, const Shape& shape) {
   using T = typename Backend::Element;
   check_against_reference(backend, [&](const auto& device) {
     const auto map = put<T>(device, whole_numbers(Random(1), shape.elements()));
-    const auto bytes = put<std::uint8_t>(device, whole_numbers(Random(2), shape.elements(), 0, 255));
+    const auto bytes = put<typename MixPixels<T>::Byte>(device, whole_numbers(Random(2), shape.elements(), 0, 255));
     const auto per_channel = put<float>(device, whole_numbers(Random(3), shape.channels));
     const auto sink = put<T>(device, whole_numbers(Random(4), shape.elements()));
     const auto wide = unwritten<float>(device, shape.elements());
