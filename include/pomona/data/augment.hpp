@@ -1,4 +1,4 @@
-// Random changes to a training image, which its boxes follow. Flip, zoom and shift are one resampling pass, and all
+// Random changes to a training image, which its boxes or its mask follow. All moves are one resampling pass, and all
 // colour changes are one matrix.
 #pragma once
 
@@ -6,21 +6,24 @@
 #include <array>
 #include <cmath>
 #include <numbers>
+#include <utility>
 #include <vector>
 
 #include "pomona/core/box.hpp"
 #include "pomona/core/error.hpp"
 #include "pomona/core/random.hpp"
 #include "pomona/data/resize.hpp"
+#include "pomona/data/warp.hpp"
 #include "pomona/math/box_overlap.hpp"
 
 namespace pomona {
 
 struct Augmentation {
-  double flip = 0;    ///< The probability of a left-right mirror.
-  double zoom = 1;    ///< The scale is log-uniform in [1/zoom, zoom]; the image keeps its size.
-  double shift = 0;   ///< The largest further move, as a fraction of the side.
-  double colour = 0;  ///< Brightness, contrast and saturation are each multiplied by a factor within 1 +- colour.
+  double flip = 0;      ///< The probability of a left-right mirror.
+  double zoom = 1;      ///< The scale is log-uniform in [1/zoom, zoom].
+  double shift = 0;     ///< The largest further move, as a fraction of the side.
+  double colour = 0;    ///< Brightness, contrast and saturation are each multiplied by a factor within 1 +- colour.
+  double rotation = 0;  ///< The largest turn either way, in degrees. For masks only.
 };
 
 namespace augmenting {
@@ -31,30 +34,51 @@ inline constexpr float least_visible_share = 0.5F;
 /// Hue tells ripe fruit from leaves, so it turns by only this many radians at full strength.
 inline constexpr double largest_hue_turn = 0.3;
 
+inline void require_valid(const Augmentation& augmentation) {
+  const auto [flip, zoom, shift, colour, rotation] = augmentation;
+  const auto is_fraction = [](double value) { return value >= 0 && value <= 1; };
+  require(is_fraction(flip) && is_fraction(shift) && is_fraction(colour) && zoom >= 1 && zoom <= 16,
+          "augmentation needs flip, shift and colour from 0 to 1 and zoom from 1 to 16; got flip ", flip, ", shift ",
+          shift, ", colour ", colour, " and zoom ", zoom);
+  require(rotation >= 0 && rotation <= 180, "augmentation needs a rotation from 0 to 180 degrees; got ", rotation);
+}
+
+inline Image blank_canvas(Extent size) {
+  Image canvas = Image::black(size);
+  fill(canvas, {0, 0, size.width, size.height}, canvas_colour);
+  return canvas;
+}
+
 /// Where the scaled and perhaps mirrored image lies on its canvas. It may overhang.
 struct Placement {
   bool mirrored = false;
   Extent size;
   int top = 0;
   int left = 0;
+
+  Rectangle seen_on(Extent canvas) const {
+    return Rectangle{left, top, left + size.width, top + size.height}.within(canvas);
+  }
 };
 
-inline Placement draw_placement(Extent canvas, const Augmentation& augmentation, Random random) {
+inline Placement draw_placement(Extent image, Extent canvas, const Augmentation& augmentation, Random random) {
   const bool mirrored = random.chance(augmentation.flip);
   const double scale = std::pow(augmentation.zoom, random.uniform(-1, 1));
   const auto scaled = [&](int side) { return std::max(1, static_cast<int>(std::lround(side * scale))); };
-  const auto start = [&](int side) {
-    const double free_play = random.uniform() * (side - scaled(side));
-    return static_cast<int>(std::lround(free_play + random.uniform(-1, 1) * augmentation.shift * side));
+  const auto start = [&](int side, int room) {
+    const double free_play = random.uniform() * (room - scaled(side));
+    return static_cast<int>(std::lround(free_play + random.uniform(-1, 1) * augmentation.shift * room));
   };
-  return {mirrored, {scaled(canvas.height), scaled(canvas.width)}, start(canvas.height), start(canvas.width)};
+  return {mirrored,
+          {scaled(image.height), scaled(image.width)},
+          start(image.height, canvas.height),
+          start(image.width, canvas.width)};
 }
 
 inline Image place(const Image& image, const Placement& placement) {
   const auto [mirrored, size, top, left] = placement;
-  const Rectangle seen = Rectangle{left, top, left + size.width, top + size.height}.within(image.size());
-  Image canvas = Image::black(image.size());
-  fill(canvas, {0, 0, image.width, image.height}, canvas_colour);
+  const Rectangle seen = placement.seen_on(image.size());
+  Image canvas = blank_canvas(image.size());
   if (seen.empty()) return canvas;
   const auto rows = bilinear::taps(image.height, size.height, seen.top - top, seen.bottom - top);
   auto columns = bilinear::taps(image.width, size.width, seen.left - left, seen.right - left);
@@ -82,6 +106,24 @@ inline std::vector<Target> place(const std::vector<Target>& targets, Extent canv
     if (seen.area() >= least_visible_share * box.area()) kept.push_back({seen.as<float>(), target.label});
   }
   return kept;
+}
+
+/// Places both, then turns them by `angle` radians about the middle of what the canvas shows of them.
+inline void place(Image& image, Mask& mask, Extent canvas, const Placement& placement, double angle) {
+  const Rectangle seen = placement.seen_on(canvas);
+  const Point pivot{(seen.left + seen.right) / 2.0, (seen.top + seen.bottom) / 2.0};
+  const double cos = std::cos(angle), sin = std::sin(angle);
+  const auto source_of = [&](Point point) {
+    const double dx = point.x - pivot.x, dy = point.y - pivot.y;
+    const double x = (pivot.x + dx * cos + dy * sin - placement.left) * image.width / placement.size.width;
+    const double y = (pivot.y + dy * cos - dx * sin - placement.top) * image.height / placement.size.height;
+    return Point{placement.mirrored ? image.width - x : x, y};
+  };
+  Image image_canvas = blank_canvas(canvas);
+  Mask mask_canvas = Mask::filled(canvas, Mask::ignored);
+  warping::warp(image, mask, source_of, image_canvas, mask_canvas);
+  image = std::move(image_canvas);
+  mask = std::move(mask_canvas);
 }
 
 /// Each channel becomes a weighted sum of red, green and blue, plus an offset.
@@ -121,19 +163,34 @@ inline void recolour(Image& image, const ColourMap map) {
   }
 }
 
+inline void jitter_colours(Image& image, double strength, Random random) {
+  if (strength > 0) recolour(image, draw_colour_map(strength, random));
+}
+
 }  // namespace augmenting
 
 /// Boxes are clipped to the image, and dropped when less than half is left.
 inline void augment(Image& image, std::vector<Target>& targets, const Augmentation& augmentation, Random random) {
-  const auto [flip, zoom, shift, colour] = augmentation;
-  const auto is_fraction = [](double value) { return value >= 0 && value <= 1; };
-  require(is_fraction(flip) && is_fraction(shift) && is_fraction(colour) && zoom >= 1 && zoom <= 16,
-          "augmentation needs flip, shift and colour from 0 to 1 and zoom from 1 to 16; got flip ", flip, ", shift ",
-          shift, ", colour ", colour, " and zoom ", zoom);
-  if (colour > 0) augmenting::recolour(image, augmenting::draw_colour_map(colour, random.fork("colour")));
-  const auto placement = augmenting::draw_placement(image.size(), augmentation, random.fork("placement"));
-  targets = augmenting::place(targets, image.size(), placement);
-  image = augmenting::place(image, placement);
+  using namespace augmenting;
+  require_valid(augmentation);
+  require(augmentation.rotation == 0, "boxes cannot follow a rotation; got ", augmentation.rotation, " degrees");
+  jitter_colours(image, augmentation.colour, random.fork("colour"));
+  const Placement placement = draw_placement(image.size(), image.size(), augmentation, random.fork("placement"));
+  targets = place(targets, image.size(), placement);
+  image = place(image, placement);
+}
+
+/// Both take the size of `canvas`: a random crop where it is smaller, and with ignored pixels where it is uncovered.
+inline void augment(Image& image, Mask& mask, Extent canvas, const Augmentation& augmentation, Random random) {
+  using namespace augmenting;
+  require_valid(augmentation);
+  require_size(mask, image.size());
+  require(std::min(canvas.width, canvas.height) > 0, "cannot augment onto a canvas of ", canvas.width, 'x',
+          canvas.height);
+  jitter_colours(image, augmentation.colour, random.fork("colour"));
+  const Placement placement = draw_placement(image.size(), canvas, augmentation, random.fork("placement"));
+  const double degrees = random.fork("rotation").uniform(-augmentation.rotation, augmentation.rotation);
+  place(image, mask, canvas, placement, degrees * std::numbers::pi / 180);
 }
 
 }  // namespace pomona

@@ -4,8 +4,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 
 #include "pomona/data/image.hpp"
+#include "pomona/data/mask.hpp"
+#include "pomona/data/point.hpp"
 
 namespace pomona::brush {
 
@@ -33,14 +36,15 @@ inline void paint_pixel(Image& image, int y, int x, Colour colour, double opacit
   }
 }
 
-struct Point {
-  double x = 0;
-  double y = 0;
+/// How bright a unit sphere is at (x, y), from 0 to 1, when lit from the upper left.
+inline double light_on_sphere(double x, double y) {
+  const double facing = std::sqrt(std::max(0.0, 1 - x * x - y * y));
+  return std::max(0.0, 0.77 * facing - 0.4 * x - 0.5 * y);
+}
 
-  Point moved(double angle, double length) const {
-    return {x + length * std::cos(angle), y + length * std::sin(angle)};
-  }
-};
+inline constexpr double half_turn = std::numbers::pi;
+inline constexpr double up = -half_turn / 2;
+inline constexpr double down = half_turn / 2;
 
 /// A shape about an axis, which runs from -1 to 1 ("along") and has a half-width of 1 ("across").
 struct Stroke {
@@ -50,9 +54,10 @@ struct Stroke {
   double half_width = 1;
 };
 
-/// `depth(along, across)` is how far a point lies inside the outline, in half-widths.
-template <class Depth, class Shader>
-void paint(Image& image, const Stroke& stroke, const Depth& depth, const Shader& shader) {
+/// Calls `visit(y, x, along, across, cover)` for each pixel that the shape touches. `depth(along, across)` is how far a
+/// point lies inside the outline, in half-widths.
+template <class Depth, class Visit>
+void for_each_pixel(Extent size, const Stroke& stroke, const Depth& depth, const Visit& visit) {
   const double cos = std::cos(stroke.angle);
   const double sin = std::sin(stroke.angle);
   const double reach_x = std::abs(cos) * stroke.half_length + std::abs(sin) * stroke.half_width + 1;
@@ -60,15 +65,30 @@ void paint(Image& image, const Stroke& stroke, const Depth& depth, const Shader&
   const auto [x0, y0] = stroke.centre;
   const Rectangle bounds{static_cast<int>(x0 - reach_x), static_cast<int>(y0 - reach_y),
                          static_cast<int>(x0 + reach_x) + 1, static_cast<int>(y0 + reach_y) + 1};
-  const Rectangle seen = bounds.within(image.size());
+  const Rectangle seen = bounds.within(size);
   for (int y = seen.top; y < seen.bottom; ++y) {
     for (int x = seen.left; x < seen.right; ++x) {
       const double along = ((x + 0.5 - x0) * cos + (y + 0.5 - y0) * sin) / stroke.half_length;
       const double across = ((y + 0.5 - y0) * cos - (x + 0.5 - x0) * sin) / stroke.half_width;
       const double cover = depth(along, across) * stroke.half_width + 0.5;
-      if (cover > 0) paint_pixel(image, y, x, shader(along, across), std::min(cover, 1.0));
+      if (cover > 0) visit(y, x, along, across, std::min(cover, 1.0));
     }
   }
+}
+
+template <class Depth, class Shader>
+void paint(Image& image, const Stroke& stroke, const Depth& depth, const Shader& shader) {
+  for_each_pixel(image.size(), stroke, depth, [&](int y, int x, double along, double across, double cover) {
+    paint_pixel(image, y, x, shader(along, across), cover);
+  });
+}
+
+/// Labels the pixels that `paint` would cover by at least half.
+template <class Depth>
+void label(Mask& mask, const Stroke& stroke, const Depth& depth, std::uint8_t value) {
+  for_each_pixel(mask.size(), stroke, depth, [&](int y, int x, double, double, double cover) {
+    if (cover >= 0.5) *mask.pixel(y, x) = value;
+  });
 }
 
 inline constexpr auto oval = [](double along, double across) { return 1 - std::sqrt(along * along + across * across); };

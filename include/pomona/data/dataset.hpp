@@ -56,18 +56,20 @@ std::string comma_separated(const Names& names) {
   return list;
 }
 
+/// `names.size()` if it is not there.
+inline std::size_t index_of(const std::vector<std::string>& names, const std::string& name) {
+  return static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
+}
+
 /// The dataset with a model's labels. Classes match by name, except that one class always matches one class. A class
 /// that only the model has gets an id that the data does not use.
 inline Dataset with_classes(Dataset dataset, const std::vector<std::string>& model_classes) {
   if (dataset.classes.size() == 1 && model_classes.size() == 1) dataset.classes = model_classes;
-  const auto index_in = [](const std::vector<std::string>& names, const std::string& name) {
-    return static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
-  };
 
   for (Photo& photo : dataset.photos) {
     for (Object& object : photo.objects) {
       const std::string& name = dataset.classes[object.label];
-      const std::size_t label = index_in(model_classes, name);
+      const std::size_t label = index_of(model_classes, name);
       if (label == model_classes.size()) {
         fail("the model does not know the class '", name, "': the data has ", comma_separated(dataset.classes),
              " and the model has ", comma_separated(model_classes));
@@ -79,7 +81,7 @@ inline Dataset with_classes(Dataset dataset, const std::vector<std::string>& mod
   std::vector<Id> ids;
   auto spare_id = static_cast<std::int64_t>(dataset.classes.size());
   for (const std::string& name : model_classes) {
-    const std::size_t label = index_in(dataset.classes, name);
+    const std::size_t label = index_of(dataset.classes, name);
     if (label < dataset.classes.size()) {
       ids.push_back(dataset.class_id(label));
       continue;

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstdint>
 #include <iomanip>
-#include <numbers>
 #include <string>
 #include <vector>
 
@@ -17,11 +16,9 @@ namespace pomona {
 namespace orchard {
 
 using brush::Colour;
+using brush::half_turn;
 using brush::mix;
-using brush::Point;
-
-inline constexpr double half_turn = std::numbers::pi;
-inline constexpr double up = -half_turn / 2;
+using brush::up;
 
 struct Apple {
   Point centre;
@@ -111,7 +108,7 @@ class Painter {
       const bool touches = !apples_.empty() && random_.chance(0.25);
       const Point at = touches ? beside(apples_.back(), 0.9 * (1 + radius / apples_.back().radius)) : in_crown(0.9);
       const auto is_too_near = [&](const Apple& other) {
-        return std::hypot(at.x - other.centre.x, at.y - other.centre.y) < 0.85 * (radius + other.radius);
+        return at.distance_to(other.centre) < 0.85 * (radius + other.radius);
       };
       const bool is_in_frame = std::min({at.x, at.y, width_ - at.x, height_ - at.y}) >= radius;
       if (is_in_frame && std::ranges::none_of(apples_, is_too_near)) apples_.push_back({at, radius});
@@ -124,8 +121,7 @@ class Painter {
     const double blush = random_.uniform(-0.35, 0.35);
     const double tilt = random_.uniform(-0.35, 0.35);
     brush::paint(image_, {apple.centre, tilt, apple.radius, 0.95 * apple.radius}, brush::oval, [&](double x, double y) {
-      const double facing = std::sqrt(std::max(0.0, 1 - x * x - y * y));
-      const double lit = std::max(0.0, 0.77 * facing - 0.4 * x - 0.5 * y);
+      const double lit = brush::light_on_sphere(x, y);
       const double dimple = std::max(0.0, 1 - 9 * x * x - 36 * (y + 0.72) * (y + 0.72));
       const Colour skin = mix({232, 208, 76}, {212, 34, 38}, ripeness + blush * x + 0.2 * y);
       return mix(skin * (0.5 + 0.55 * lit - 0.45 * dimple), {255, 246, 236}, 0.6 * std::pow(lit, 40)) * daylight_;

@@ -18,6 +18,24 @@ inline std::string lower_case_extension(const Path& path) {
   return extension;
 }
 
+inline bool is_folder(const Path& path) {
+  std::error_code absent;
+  return std::filesystem::is_directory(path, absent);
+}
+
+/// Hidden entries are thumbnails, wastebaskets and the "._" companions that macOS leaves on memory cards.
+inline bool is_hidden(const Path& path) { return path.filename().string().starts_with('.'); }
+
+/// The files and folders directly in `folder` that are not hidden, sorted.
+inline std::vector<Path> entries_of(const Path& folder) {
+  std::error_code error;
+  std::vector<Path> entries(std::filesystem::directory_iterator(folder, error), {});
+  require(!error, folder.string(), ": cannot search this folder: ", error.message());
+  std::erase_if(entries, is_hidden);
+  std::ranges::sort(entries);
+  return entries;
+}
+
 namespace photo_search {
 
 /// Formats that cannot be read are listed too, so that they are reported and not silently left uncounted.
@@ -27,12 +45,11 @@ inline bool is_named_as_photo(const Path& path) {
   return std::ranges::count(extensions, lower_case_extension(path)) > 0;
 }
 
-/// Hidden entries are thumbnails, wastebaskets and the "._" companions that macOS leaves on memory cards.
 inline std::vector<Path> photos_under(const Path& folder) {
   std::vector<Path> photos;
   try {
     for (std::filesystem::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
-      if (entry->path().filename().string().starts_with('.')) {
+      if (is_hidden(entry->path())) {
         entry.disable_recursion_pending();
       } else if (is_named_as_photo(entry->path()) && !entry->is_directory()) {
         photos.push_back(entry->path());
@@ -53,9 +70,9 @@ inline std::vector<Path> find_photos(const std::vector<Path>& paths) {
   std::vector<Path> photos;
   for (const Path& path : paths) {
     std::error_code error;
-    const bool is_folder = std::filesystem::is_directory(path, error);
+    const bool is_searched = std::filesystem::is_directory(path, error);
     require(!error, path.string(), ": ", error.message());
-    const std::vector<Path> found = is_folder ? photo_search::photos_under(path) : std::vector{path};
+    const std::vector<Path> found = is_searched ? photo_search::photos_under(path) : std::vector{path};
     photos.insert(photos.end(), found.begin(), found.end());
   }
   require(!photos.empty(), paths.front().string(), ": there are no photos in this folder");

@@ -24,18 +24,19 @@
 
 namespace pomona {
 
-/// The upright photo as 8-bit RGB, whatever its depth and channels. Transparency is dropped.
-inline Image read_image(const Path& path) {
-  const ImageHeader header = read_image_header(path);
-  const std::string bytes = read_file(path, most_photo_bytes);
+/// The upright photo as 8-bit RGB, whatever its depth and channels. Transparency is dropped. Errors call it `name`.
+inline Image decode_image(const std::string& bytes, const std::string& name) {
+  const ImageHeader header = decode_image_header(bytes, name);
   Extent stored;
   const std::unique_ptr<stbi_uc, void (*)(void*)> rgb(
       stbi_load_from_memory(reinterpret_cast<const stbi_uc*>(bytes.data()), static_cast<int>(bytes.size()),
                             &stored.width, &stored.height, nullptr, 3),
       stbi_image_free);
-  require(rgb != nullptr, path.string(), ": the photo is damaged and cannot be decoded");
+  require(rgb != nullptr, name, ": the photo is damaged and cannot be decoded");
   return header.orientation.upright(rgb.get(), stored);
 }
+
+inline Image read_image(const Path& path) { return decode_image(read_file(path, most_photo_bytes), path.string()); }
 
 /// PNG or JPEG, by the extension.
 inline void write_image(const Path& path, const Image& image) {

@@ -6,8 +6,10 @@
 #include <cstdint>
 #include <cstdio>
 #include <fstream>
+#include <sstream>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "pomona/core/files.hpp"
 #include "pomona/data/orientation.hpp"
@@ -16,6 +18,11 @@ namespace pomona {
 
 inline constexpr std::uintmax_t most_photo_bytes = std::uintmax_t{1} << 30;
 inline constexpr Index most_photo_pixels = 250'000'000;
+
+inline void require_within_pixel_limit(const std::string& name, std::size_t width, std::size_t height) {
+  require(width * height <= most_photo_pixels, name, ": ", width, 'x', height, " is over the limit of ",
+          most_photo_pixels / 1'000'000, " megapixels");
+}
 
 struct ImageHeader {
   Extent stored;
@@ -29,16 +36,13 @@ namespace image_header {
 /// Random access to a photo's bytes, of which few are needed.
 class PhotoBytes {
  public:
-  explicit PhotoBytes(const Path& path) : name_(path.string()) {
-    std::error_code error;
-    size_ = std::filesystem::file_size(path, error);
-    if (error) refuse(error.message());
+  PhotoBytes(std::istream& stream, std::size_t size, std::string name)
+      : name_(std::move(name)), stream_(stream), size_(size) {
     if (size_ == 0) refuse("the file is empty");
     if (size_ > most_photo_bytes) refuse("the file is larger than the limit of ", most_photo_bytes >> 20, " MiB");
-    stream_.open(path, std::ios::binary);
-    if (!stream_) refuse(std::generic_category().message(errno));
   }
 
+  const std::string& name() const { return name_; }
   std::size_t size() const { return size_; }
 
   std::string read(std::size_t start, std::size_t count) {
@@ -71,8 +75,8 @@ class PhotoBytes {
   [[noreturn]] void refuse_as_cut_off() const { refuse("the photo is cut off; copy it again"); }
 
   std::string name_;
-  std::ifstream stream_;
-  std::size_t size_ = 0;
+  std::istream& stream_;
+  std::size_t size_;
   std::size_t position_ = 0;
 };
 
@@ -102,9 +106,7 @@ inline Orientation exif_orientation(std::string_view tiff) {
 
 inline Extent checked_size(const PhotoBytes& file, std::size_t width, std::size_t height) {
   if (width == 0 || height == 0) file.refuse("the photo is damaged: it states no size");
-  if (width * height > most_photo_pixels) {
-    file.refuse(width, 'x', height, " is over the limit of ", most_photo_pixels / 1'000'000, " megapixels");
-  }
+  require_within_pixel_limit(file.name(), width, height);
   return {.height = static_cast<int>(height), .width = static_cast<int>(width)};
 }
 
@@ -165,17 +167,31 @@ inline std::string_view foreign_format(std::string_view start) {
   return {};
 }
 
+inline ImageHeader read_any_format(PhotoBytes file) {
+  const std::string start = file.read(0, std::min<std::size_t>(file.size(), 12));
+  if (start.starts_with("\xff\xd8")) return read_jpeg(file);
+  if (start.starts_with("\x89PNG")) return read_png(file);
+  const std::string_view format = foreign_format(start);
+  if (format.empty()) file.refuse("not a JPEG or PNG photo");
+  file.refuse(format, " photos are not read; convert it to JPEG or PNG");
+}
+
 }  // namespace image_header
 
 /// Goes by content, not by extension. A photo that is cut off or over the limits is an error.
 inline ImageHeader read_image_header(const Path& path) {
-  image_header::PhotoBytes file(path);
-  const std::string start = file.read(0, std::min<std::size_t>(file.size(), 12));
-  if (start.starts_with("\xff\xd8")) return image_header::read_jpeg(file);
-  if (start.starts_with("\x89PNG")) return image_header::read_png(file);
-  const std::string_view format = image_header::foreign_format(start);
-  if (format.empty()) file.refuse("not a JPEG or PNG photo");
-  file.refuse(format, " photos are not read; convert it to JPEG or PNG");
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  require(!error, path.string(), ": ", error.message());
+  std::ifstream stream(path, std::ios::binary);
+  if (!stream) fail(path.string(), ": ", std::generic_category().message(errno));
+  return image_header::read_any_format({stream, size, path.string()});
+}
+
+/// The same for a file's bytes, which errors call `name`.
+inline ImageHeader decode_image_header(const std::string& bytes, const std::string& name) {
+  std::istringstream stream(bytes);
+  return image_header::read_any_format({stream, bytes.size(), name});
 }
 
 /// The upright size.

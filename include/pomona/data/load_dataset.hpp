@@ -2,18 +2,17 @@
 #pragma once
 
 #include <cmath>
-#include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "pomona/data/dataset.hpp"
+#include "pomona/data/find_photos.hpp"
 #include "pomona/data/labels/coco.hpp"
+#include "pomona/data/labels/labelme.hpp"
 #include "pomona/data/labels/resolve.hpp"
 #include "pomona/data/labels/via.hpp"
 
 namespace pomona {
-
-inline constexpr std::uintmax_t most_label_bytes = std::uintmax_t{2} << 30;
 
 namespace labels {
 
@@ -22,7 +21,7 @@ inline LabelFile read_any_format(std::string_view bytes, const LoadOptions& opti
   if (via::recognises(root)) return via::read(root, bytes, options);
   if (coco::recognises(root)) return coco::read(root);
   require(!via::is_version_3(root), "this is a VIA 3 project; ", formats_read);
-  require(!root.contains("shapes"), "this is a LabelMe file; ", formats_read);
+  require(!labelme::recognises(root), "this is a LabelMe file; ", formats_read);
   fail("this JSON is in no known label format; ", formats_read);
 }
 
@@ -32,9 +31,7 @@ inline LabelFile read_any_format(std::string_view bytes, const LoadOptions& opti
 inline Dataset load_dataset(const Path& path, const LoadOptions& options = {}) {
   require(options.point_box >= 0 && std::isfinite(options.point_box), "--point-box must be a positive size, not ",
           options.point_box);
-  std::error_code reported_on_reading;
-  require(!std::filesystem::is_directory(path, reported_on_reading), path.string(), ": this is a folder; ",
-          labels::formats_read);
+  require(!is_folder(path), path.string(), ": this is a folder; ", labels::formats_read);
   const std::string bytes = read_file(path, most_label_bytes);
   const auto load = [&] { return labels::resolve(labels::read_any_format(bytes, options), path, options); };
   return labels::at_place(load, path.string());

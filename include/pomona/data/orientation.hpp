@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 
 #include "pomona/core/box.hpp"
 #include "pomona/data/image.hpp"
+#include "pomona/data/mask.hpp"
 
 namespace pomona {
 
@@ -34,18 +36,24 @@ struct Orientation {
     return box;
   }
 
-  Image upright(const std::uint8_t* rgb, Extent stored) const {
-    if (!turns()) return {stored.width, stored.height, {rgb, rgb + 3 * stored.area()}};
-    Image image = Image::black(upright(stored));
-    for (int y = 0; y < image.height; ++y) {
-      const Index row = mirror_y ? image.height - 1 - y : y;
-      for (int x = 0; x < image.width; ++x) {
-        const Index column = mirror_x ? image.width - 1 - x : x;
+  Image upright(const std::uint8_t* rgb, Extent stored) const { return upright<Image, 3>(rgb, stored); }
+  Mask upright(const Mask& mask) const { return upright<Mask, 1>(mask.labels.data(), mask.size()); }
+
+ private:
+  template <class Picture, int channels>
+  Picture upright(const std::uint8_t* bytes, Extent stored) const {
+    const Extent size = upright(stored);
+    Picture picture{size.width, size.height, {bytes, bytes + channels * stored.area()}};
+    if (!turns()) return picture;
+    for (int y = 0; y < size.height; ++y) {
+      const Index row = mirror_y ? size.height - 1 - y : y;
+      for (int x = 0; x < size.width; ++x) {
+        const Index column = mirror_x ? size.width - 1 - x : x;
         const Index source = swap_axes ? column * stored.width + row : row * stored.width + column;
-        std::copy_n(rgb + 3 * source, 3, image.pixel(y, x));
+        std::copy_n(bytes + channels * source, channels, picture.pixel(y, x));
       }
     }
-    return image;
+    return picture;
   }
 };
 

@@ -1,8 +1,7 @@
-// Draws detections onto their photo, for a person to check.
+// Draws detections and masks onto their photo, for a person to check.
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -11,26 +10,14 @@
 
 #include "pomona/core/box.hpp"
 #include "pomona/data/image.hpp"
+#include "pomona/data/mask.hpp"
+#include "pomona/data/palette.hpp"
 #include "pomona/math/box_overlap.hpp"
 
 namespace pomona {
 namespace picture {
 
 inline constexpr Rgb dark{16, 16, 16};
-inline constexpr Rgb white{255, 255, 255};
-
-/// The first few are colours that an orchard lacks.
-inline Rgb class_colour(int label) {
-  constexpr std::array<Rgb, 8> palette{{{0, 240, 255},
-                                        {255, 64, 255},
-                                        {255, 240, 0},
-                                        white,
-                                        {255, 144, 0},
-                                        {80, 128, 255},
-                                        {128, 255, 128},
-                                        {255, 160, 176}}};
-  return palette[static_cast<std::size_t>(label) % palette.size()];
-}
 
 inline Rectangle grown(Rectangle r, int by) { return {r.left - by, r.top - by, r.right + by, r.bottom + by}; }
 
@@ -86,6 +73,16 @@ inline void draw_detections(Image& image, std::span<const Detection> detections)
     draw_frame(image, nearest_pixels(detection.box, image.size()), line, class_colour(detection.label));
   }
   draw_count(image, detections.size(), std::max(2, side / 170));
+}
+
+/// Tints every pixel but the background's halfway to its class's colour.
+inline void draw_mask(Image& image, const Mask& mask) {
+  require_size(mask, image.size());
+  for (std::size_t i = 0; i < mask.labels.size(); ++i) {
+    if (mask.labels[i] == 0) continue;
+    const Rgb tint = picture::mask_colour(mask.labels[i]);
+    for (std::size_t c = 0; c < 3; ++c) image.rgb[3 * i + c] = (image.rgb[3 * i + c] + tint[c]) / 2;
+  }
 }
 
 }  // namespace pomona

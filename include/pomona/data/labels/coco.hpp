@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <limits>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -79,23 +78,13 @@ inline Indices read_categories(const Json& root, LabelFile& file) {
   return labels;
 }
 
-inline std::optional<Extent> read_declared_size(const Json& image) {
-  const auto side = [&](std::string_view key) {
-    const double pixels = number_or_zero(image, key);
-    if (pixels < 0 || pixels > std::numeric_limits<int>::max()) refuse(member(image, key), key, "a count of pixels");
-    return static_cast<int>(pixels);
-  };
-  const Extent size{side("height"), side("width")};
-  return size.area() > 0 ? std::optional(size) : std::nullopt;
-}
-
 inline Indices read_images(const Json& root, LabelFile& file) {
   Indices photos;
   read_each(root, "images", [&](const Json& image) {
     const Id id = read_id(image, "id");
     const std::string& name = string(image, "file_name");
     const auto [entry, is_new] = photos.emplace(spelling(id), static_cast<int>(file.photos.size()));
-    if (is_new) file.photos.push_back({name, id, read_declared_size(image)});
+    if (is_new) file.photos.push_back({name, id, declared_size(image, "width", "height")});
     const std::string& earlier = file.photos[entry->second].name;
     require(earlier == name, "id ", entry->first, " is given to both ", earlier, " and ", name);
   });

@@ -4,12 +4,15 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <limits>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "pomona/core/error.hpp"
+#include "pomona/core/shape.hpp"
 
 namespace pomona::labels {
 
@@ -17,7 +20,8 @@ using Json = nlohmann::json;
 
 inline constexpr std::string_view formats_read = "labels are read from COCO JSON and from VIA 1 or 2 JSON";
 
-inline Json parse_json(std::string_view bytes) {
+/// `advice` ends the error for what is not JSON.
+inline Json parse_json(std::string_view bytes, std::string_view advice = formats_read) {
   require(bytes.find_first_not_of(" \t\r\n") != std::string_view::npos, "the file is empty");
   try {
     return Json::parse(bytes);
@@ -25,9 +29,17 @@ inline Json parse_json(std::string_view bytes) {
     require(error.byte <= bytes.size(), "the file is cut off: its JSON ends too early");
     const std::string_view before = bytes.substr(0, error.byte - 1);
     fail("not JSON in UTF-8 at line ", std::ranges::count(before, '\n') + 1, ", column ",
-         before.size() - before.rfind('\n'), "; ", formats_read);
+         before.size() - before.rfind('\n'), "; ", advice);
   } catch (const Json::out_of_range&) {
     fail("the file holds a number that is too large");
+  }
+}
+
+inline bool is_utf8(const std::string& bytes) {
+  try {
+    return !Json(bytes).dump().empty();
+  } catch (const Json::type_error&) {
+    return false;
   }
 }
 
@@ -88,6 +100,18 @@ inline double number_or_zero(const Json& object, std::string_view key) {
   return is_blank ? 0 : as_number(value, key);
 }
 
+/// A photo's size. Nothing where either side is left out or zero.
+inline std::optional<Extent> declared_size(const Json& object, std::string_view width_key,
+                                           std::string_view height_key) {
+  const auto side = [&](std::string_view key) {
+    const double pixels = number_or_zero(object, key);
+    if (pixels < 0 || pixels > std::numeric_limits<int>::max()) refuse(member(object, key), key, "a count of pixels");
+    return static_cast<int>(pixels);
+  };
+  const Extent size{side(height_key), side(width_key)};
+  return size.area() > 0 ? std::optional(size) : std::nullopt;
+}
+
 inline const std::string& string(const Json& object, std::string_view key) {
   const Json& value = member(object, key);
   if (!value.is_string()) refuse(value, key, "text");
@@ -100,12 +124,15 @@ inline const Json& list(const Json& object, std::string_view key) {
   return value;
 }
 
+inline std::string trimmed(std::string name) {
+  name.erase(name.find_last_not_of(" \t\r\n") + 1);
+  return name.erase(0, name.find_first_not_of(" \t\r\n"));
+}
+
 /// A typed name without the spaces around it. Empty unless the value is text or a number.
 inline std::string as_name(const Json& value) {
   if (!value.is_string()) return value.is_number() ? value.dump() : "";
-  std::string name = value.get<std::string>();
-  name.erase(name.find_last_not_of(" \t\r\n") + 1);
-  return name.erase(0, name.find_first_not_of(" \t\r\n"));
+  return trimmed(value.get<std::string>());
 }
 
 }  // namespace pomona::labels

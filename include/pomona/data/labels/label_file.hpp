@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +13,8 @@
 #include "pomona/data/dataset.hpp"
 
 namespace pomona {
+
+inline constexpr std::uintmax_t most_label_bytes = std::uintmax_t{2} << 30;
 
 struct LoadOptions {
   double point_box = 0;         ///< The side, in pixels, of the square that a point label stands for.

@@ -17,15 +17,17 @@
 
 namespace pomona::labels {
 
+inline void require_labelled_size(const std::string& name, const ImageHeader& header, Extent labelled) {
+  require(labelled == header.upright() || labelled == header.stored, name, " is ", header.upright().width, 'x',
+          header.upright().height, " but was labelled at ", labelled.width, 'x', labelled.height);
+}
+
 /// Whether the labels were drawn on the stored pixels, by a program that ignored EXIF orientation.
 inline bool is_in_stored_frame(const ListedPhoto& photo, const ImageHeader& header, const LoadOptions& options,
                                Findings& findings) {
+  if (photo.declared_size) require_labelled_size(photo.name, header, *photo.declared_size);
   const bool fits_upright = photo.declared_size.value_or(header.upright()) == header.upright();
   const bool fits_stored = photo.declared_size.value_or(header.stored) == header.stored;
-  if (!fits_upright && !fits_stored) {
-    fail(photo.name, " is ", header.upright().width, 'x', header.upright().height, " but was labelled at ",
-         photo.declared_size->width, 'x', photo.declared_size->height);
-  }
   if (!header.orientation.turns() || !fits_stored) return false;
   const bool stored = !fits_upright || options.stored_frame;
   findings.note(stored ? "photos whose labels were turned upright, by their EXIF orientation"

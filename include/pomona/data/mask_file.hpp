@@ -1,0 +1,115 @@
+// Reads and writes masks as PNG, with libspng: stb gives a palette's colours, and a class is the index.
+#pragma once
+
+#include <spng.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pomona/core/files.hpp"
+#include "pomona/data/image_header.hpp"
+#include "pomona/data/mask.hpp"
+#include "pomona/data/palette.hpp"
+
+namespace pomona {
+namespace mask_file {
+
+using Codec = std::unique_ptr<spng_ctx, void (*)(spng_ctx*)>;
+
+/// A PNG's pixels as it packs them: each row starts on a byte, and samples run from the highest bit down.
+struct Samples {
+  spng_ihdr header{};
+  std::vector<std::uint8_t> bytes;
+
+  bool has_palette() const { return header.color_type == SPNG_COLOR_TYPE_INDEXED; }
+  bool has_alpha() const {
+    return header.color_type == SPNG_COLOR_TYPE_GRAYSCALE_ALPHA || header.color_type == SPNG_COLOR_TYPE_TRUECOLOR_ALPHA;
+  }
+  bool has_colour() const {
+    return header.color_type == SPNG_COLOR_TYPE_TRUECOLOR || header.color_type == SPNG_COLOR_TYPE_TRUECOLOR_ALPHA;
+  }
+};
+
+inline Samples decode(std::string_view png, const std::string& name) {
+  require(png.starts_with("\x89PNG"), name, ": a mask must be a PNG file");
+  const auto check = [&](int error) { require(error == 0, name, ": the mask is damaged: ", spng_strerror(error)); };
+  const Codec codec(spng_ctx_new(0), spng_ctx_free);
+  Samples samples;
+  check(spng_set_png_buffer(codec.get(), png.data(), png.size()));
+  check(spng_get_ihdr(codec.get(), &samples.header));
+  require_within_pixel_limit(name, samples.header.width, samples.header.height);
+  std::size_t size = 0;
+  check(spng_decoded_image_size(codec.get(), SPNG_FMT_RAW, &size));
+  samples.bytes.resize(size);
+  check(spng_decode_image(codec.get(), samples.bytes.data(), size, SPNG_FMT_RAW, 0));
+  return samples;
+}
+
+inline int sample_at(const std::uint8_t* row, Index i, int bits) {
+  if (bits == 16) return row[2 * i] << 8 | row[2 * i + 1];
+  return row[i * bits / 8] >> (8 - bits - i * bits % 8) & ((1 << bits) - 1);
+}
+
+/// Transparency is dropped, and white in 16 bits is 255.
+inline Mask as_mask(const Samples& samples, const std::string& name) {
+  constexpr int white_in_16_bits = 0xffff;
+  Mask mask = Mask::filled({static_cast<int>(samples.header.height), static_cast<int>(samples.header.width)});
+  const int bits = samples.header.bit_depth;
+  const int colours = samples.has_colour() ? 3 : 1;
+  const Index channels = colours + (samples.has_alpha() ? 1 : 0);
+  for (int y = 0; y < mask.height; ++y) {
+    const std::uint8_t* row = samples.bytes.data() + samples.bytes.size() / mask.height * y;
+    for (int x = 0; x < mask.width; ++x) {
+      const int value = sample_at(row, x * channels, bits);
+      for (int c = 1; c < colours; ++c) {
+        require(sample_at(row, x * channels + c, bits) == value, name,
+                ": the mask is in true colour; save its class indices as a grey or palette PNG");
+      }
+      require(value <= Mask::ignored || value == white_in_16_bits, name, ": the mask holds the value ", value,
+              ", and class indices end at 254");
+      *mask.pixel(y, x) = static_cast<std::uint8_t>(value);
+    }
+  }
+  return mask;
+}
+
+inline Samples read(const Path& path) { return decode(read_file(path, most_photo_bytes), path.string()); }
+
+}  // namespace mask_file
+
+/// Grey values or palette indices, at any depth, as the file holds them. RGB with equal channels counts as grey.
+inline Mask read_mask(const Path& path) { return mask_file::as_mask(mask_file::read(path), path.string()); }
+
+/// A palette PNG, so it shows in colour and its indices are the labels.
+inline void write_mask(const Path& path, const Mask& mask) {
+  require(mask.width > 0 && mask.height > 0 && std::ssize(mask.labels) == mask.size().area(), path.string(), ": ",
+          mask.labels.size(), " labels are not a mask of ", mask.width, 'x', mask.height);
+  spng_ihdr header{.width = static_cast<std::uint32_t>(mask.width),
+                   .height = static_cast<std::uint32_t>(mask.height),
+                   .bit_depth = 8,
+                   .color_type = SPNG_COLOR_TYPE_INDEXED};
+  spng_plte palette{.n_entries = Mask::ignored + 1};
+  for (int label = 0; label <= Mask::ignored; ++label) {
+    const auto [red, green, blue] = picture::mask_colour(label);
+    palette.entries[label] = {red, green, blue};
+  }
+
+  const auto check = [&](int error) { require(error == 0, path.string(), ": cannot encode: ", spng_strerror(error)); };
+  const mask_file::Codec codec(spng_ctx_new(SPNG_CTX_ENCODER), spng_ctx_free);
+  check(spng_set_option(codec.get(), SPNG_ENCODE_TO_BUFFER, 1));
+  check(spng_set_ihdr(codec.get(), &header));
+  check(spng_set_plte(codec.get(), &palette));
+  check(spng_encode_image(codec.get(), mask.labels.data(), mask.labels.size(), SPNG_FMT_RAW, SPNG_ENCODE_FINALIZE));
+  std::size_t size = 0;
+  int error = 0;
+  const std::unique_ptr<void, void (*)(void*)> png(spng_get_png_buffer(codec.get(), &size, &error), std::free);
+  check(error);
+  write_file(path, {static_cast<const char*>(png.get()), size});
+}
+
+}  // namespace pomona
