@@ -7,7 +7,8 @@
 #include "benchmark.hpp"
 #include "pomona/layers/conv.hpp"
 #include "pomona/ops/activation.hpp"
-#include "pomona/train/train.hpp"
+#include "pomona/train/recipe.hpp"
+#include "pomona/train/trainer.hpp"
 
 namespace cli {
 
@@ -126,7 +127,7 @@ BenchmarkResult run_benchmark(Net& net, Backend backend, const Workload& workloa
     return measure(std::move(graph), net.parameters, backend, workload,
                    [&](auto& plan) { write_photos(plan, photos, batch.images); });
   }
-  if (!workload.live_norm) freeze_as_paper(net);
+  if (!workload.live_norm) net.freeze_as_paper();
   TrainingGraph<Backend> graph(net.parameters);
   const RecordedLosses recorded(graph, net, batch);
   const auto settings = optimize(graph, Recipe::paper().optimizer);

@@ -17,8 +17,8 @@ void fuse_epilogues(std::vector<Node<Backend>>& nodes, const std::vector<int>& r
     for (const int input : std::vector(node.inputs)) {
       if (!node.as_epilogue || readers[input] != 1 || !producers.contains(input)) continue;
       Node<Backend>& producer = *producers[input];
-      const auto part = node.as_epilogue(input);
-      if (!part || !producer.absorb || !producer.absorb(*part)) continue;
+      const auto part = node.as_epilogue(node, input);
+      if (!part || !producer.absorb || !producer.absorb(producer, *part)) continue;
       // The producer takes the later place in the order, by when a residual is sure to exist.
       if (part->residual) producer.inputs.push_back(part->residual->id);
       producer.name += " + " + node.name.substr(node.name.rfind('.') + 1);

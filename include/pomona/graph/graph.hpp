@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <climits>
-#include <memory>
+#include <functional>
 #include <string>
 #include <typeinfo>
 #include <vector>
@@ -61,23 +61,9 @@ class Graph {
   /// Records an op, named after its first output. `inputs` and `outputs` are tensor ids.
   template <class Op>
   void record(std::vector<int> inputs, std::vector<int> outputs, Op op) {
-    const auto shared = std::make_shared<Op>(std::move(op));
     for (const int input : inputs) ++tensors_[input].readers;
     Node<Backend> node{name_of(outputs.at(0)), std::move(inputs), std::move(outputs)};
-    node.forward = [shared](Schedule<Backend>& schedule) { shared->forward(schedule); };
-    if constexpr (training && requires(Schedule<Backend>& schedule) { op.backward(schedule); }) {
-      node.backward = [shared](Schedule<Backend>& schedule) { shared->backward(schedule); };
-    }
-    if constexpr (requires { node.as_epilogue(0) = op.as_epilogue(0); }) {
-      node.as_epilogue = [shared](int input) { return shared->as_epilogue(input); };
-    }
-    if constexpr (requires(Epilogue<Element> part) { op.accepts(part); }) {
-      node.absorb = [shared](const Epilogue<Element>& part) {
-        const bool fits = shared->epilogue.can_append(part) && shared->accepts(part);
-        if (fits) shared->epilogue.append(part);
-        return fits;
-      };
-    }
+    node.template hold<mode>(std::move(op));
     nodes_.push_back(std::move(node));
   }
 
@@ -112,22 +98,18 @@ class Graph {
   }
 
   /// Forward through every op; then, in training, backward through those that a gradient reaches, and the update.
-  Schedule<Backend> lower(Runtime<Backend>* runtime = nullptr, std::vector<std::byte*> addresses = {}) const {
+  Schedule<Backend> lower(Runtime<Backend>* runtime = nullptr, std::vector<std::byte*> addresses = {}) {
     std::vector<Lifetime> lifetimes(tensors_.size());
     std::ranges::transform(tensors_, lifetimes.begin(), &TensorRecord::lifetime);
     Schedule<Backend> schedule(*parameters_, mode, std::move(lifetimes), runtime, std::move(addresses));
-    const auto add_step = [&](const std::string& name, const auto& work) {
-      schedule.begin_step(name);
-      work(schedule);
-    };
-    for (const auto& node : nodes_) add_step(node.name, node.forward);
-    for (const auto& seed : seeds_) add_step("first gradient", seed);
+    for (Node<Backend>& node : nodes_) node.forward(node, schedule.begin_step(node.name));
+    for (const auto& seed : seeds_) seed(schedule.begin_step("first gradient"));
     for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
       if (std::ranges::none_of(node->outputs, [&](int output) { return schedule.has_gradient(output); })) continue;
       require(node->backward != nullptr, node->name, ": this op has no gradient");
-      add_step(node->name + " (backward)", node->backward);
+      node->backward(*node, schedule.begin_step(node->name + " (backward)"));
     }
-    if (update_) add_step("update", update_);
+    if (update_) update_(schedule.begin_step("update"));
     return schedule;
   }
 

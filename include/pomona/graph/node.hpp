@@ -1,7 +1,7 @@
 // One recorded op, with its type erased. Nodes point at their own code, so there is no registry of ops.
 #pragma once
 
-#include <functional>
+#include <any>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,13 +18,42 @@ struct Node {
   std::string name;
   std::vector<int> inputs;
   std::vector<int> outputs;
-  std::function<void(Schedule<Backend>&)> forward;
-  std::function<void(Schedule<Backend>&)> backward;
+  std::any op;
 
+  // All but `forward` are null for an op that lacks them.
+  void (*forward)(Node&, Schedule<Backend>&) = nullptr;
+  void (*backward)(Node&, Schedule<Backend>&) = nullptr;
   /// This op as a part of the epilogue of whatever produced `input`, if it can be one.
-  std::function<std::optional<Ending>(int input)> as_epilogue;
+  std::optional<Ending> (*as_epilogue)(Node&, int input) = nullptr;
   /// Adds a part to this op's epilogue, if it can, and says whether it did.
-  std::function<bool(const Ending&)> absorb;
+  bool (*absorb)(Node&, const Ending&) = nullptr;
+
+  template <Mode mode, class Op>
+  void hold(Op held) {
+    op = std::move(held);
+    forward = [](Node& node, Schedule<Backend>& schedule) { node.as<Op>().forward(schedule); };
+    if constexpr (mode == Mode::training) {
+      if constexpr (requires(Schedule<Backend>& schedule) { held.backward(schedule); }) {
+        backward = [](Node& node, Schedule<Backend>& schedule) { node.as<Op>().backward(schedule); };
+      }
+    }
+    if constexpr (requires(std::optional<Ending> part) { part = held.as_epilogue(0); }) {
+      as_epilogue = [](Node& node, int input) { return node.as<Op>().as_epilogue(input); };
+    }
+    if constexpr (requires(Ending part) { held.accepts(part); }) {
+      absorb = [](Node& node, const Ending& part) {
+        Op& producer = node.as<Op>();
+        const bool fits = producer.epilogue.can_append(part) && producer.accepts(part);
+        if (fits) producer.epilogue.append(part);
+        return fits;
+      };
+    }
+  }
+
+  template <class Op>
+  Op& as() {
+    return std::any_cast<Op&>(op);
+  }
 };
 
 }  // namespace pomona

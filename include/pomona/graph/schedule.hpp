@@ -56,9 +56,10 @@ class Schedule {
         blocks_(std::move(tensors)),
         addresses_(std::move(addresses)) {}
 
-  void begin_step(std::string name) {
+  Schedule& begin_step(std::string name) {
     steps_.push_back({std::move(name)});
     touched_.clear();
+    return *this;
   }
 
   template <class Kernel>
@@ -116,7 +117,7 @@ class Schedule {
   }
 
   /// A function of parameters alone, such as a packed filter, which `fill(pointer)` computes. If none of the
-  /// `sources` learns, that happens once for all plans instead of in every run.
+  /// `sources` learns, that happens once for all plans instead of in every run. `fill` may not allocate.
   template <class T, class Fill>
   Buffer<T> derive(std::string key, const std::vector<ParameterId>& sources, Index count, Fill fill) {
     if (any_learns(sources)) {

@@ -14,8 +14,6 @@ namespace pomona {
 template <Backbone BackbonePart, Neck NeckPart>
 class Atss {
  public:
-  using BackboneType = BackbonePart;
-
   static std::string kind() { return text("atss/", BackbonePart::kind, '/', NeckPart::kind); }
 
   struct Config {
@@ -46,6 +44,12 @@ class Atss {
 
   const Config& config() const { return config_; }
   int class_count() const { return config_.head.classes; }
+
+  /// Keeps every batch norm's statistics, and the backbone's early layers, as they are.
+  void freeze_as_paper() {
+    parameters.freeze_statistics();
+    for (const std::string& layer : BackbonePart::early_layers()) parameters.freeze("backbone." + layer);
+  }
 
   template <class G>
   DenseOutputs<G> operator()(const Photos<G>& photos) const {

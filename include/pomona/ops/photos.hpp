@@ -25,7 +25,7 @@ struct NormalizePixels {
   Value<T> y;
 
   void forward(auto& s) const {
-    s.launch(math::NormalizePixels<T, Real>{y.shape.pixels(), y.shape, s.read(rgb), s.read(sizes), s.write(y)});
+    s.launch(math::NormalizePixels<T, Real>{y.shape.with_channels(1), s.read(rgb), s.read(sizes), s.write(y)});
   }
 };
 

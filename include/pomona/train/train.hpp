@@ -11,13 +11,6 @@
 
 namespace pomona {
 
-/// Freezes what the paper's recipe does not train.
-template <class Net>
-void freeze_as_paper(Net& net) {
-  net.parameters.freeze_statistics();
-  for (const std::string& layer : Net::BackboneType::early_layers()) net.parameters.freeze("backbone." + layer);
-}
-
 /// Sets the model's count threshold to the one that suits these photos best.
 template <class Net, class Backend>
 void calibrate_counts(Net& net, const Dataset& dataset, Backend backend) {
@@ -34,7 +27,7 @@ void prepare(Net& net, const Dataset& dataset, const std::vector<Photo>& photos,
   require(recipe.steps >= 0 && recipe.steps <= 10'000'000 && recipe.epochs > 0, "a run has 1 to 10,000,000 steps");
   require(std::ssize(dataset.classes) == net.class_count(), "the model has ", net.class_count(),
           " classes, but the data has ", dataset.classes.size(), ": ", comma_separated(dataset.classes));
-  if (recipe.freeze) freeze_as_paper(net);
+  if (recipe.freeze) net.freeze_as_paper();
   for (const Parameter& parameter : net.parameters) {
     require(!recipe.freeze || !parameter.frozen || !parameter.values.empty(),
             "this recipe freezes the backbone's statistics, so it needs pretrained weights: give --pretrained");

@@ -118,15 +118,23 @@ class ConvolveBlocks {
     pixels_ = static_cast<int>(std::min<Index>(block_pixels, places_.pixels() - first));
     std::fill_n(rows, block_pixels * down_.taps, runs);
     Real* copy = runs;
-    for_each_run(places_, first, first + pixels_, 1, [&](Position at, Index place, int /*length*/) {
-      const Index i = place - first;
+    for_each_run(places_, first, first + pixels_, block_pixels, [&](Position at, Index place, int length) {
       const Position to{at.level, at.image, down_.origin + at.y * down_.step, across_.origin + at.x * across_.step};
-      destinations_[i] = destination.pixel(to) * destination.channels;
-      const auto window = Window<Real>::of(kernel_.source, kernel_.gather.source(), at, down_, across_);
-      const bool whole = window.first_element == 0 && window.end_element == run_;
-      for (int row = window.first_row; row < window.end_row; ++row) {
-        if (!whole) window.copy(row, 0, static_cast<int>(run_), copy += run_);
-        rows[Index{row} * block_pixels + i] = whole ? window.element(row, 0) : copy;
+      const Index start = destination.pixel(to) * destination.channels;
+      const Index step = Index{across_.step} * destination.channels;
+      for (int i = 0; i < length; ++i) destinations_[place - first + i] = start + i * step;
+
+      const Windows<Real> windows(kernel_.source, kernel_.gather.source(), at, length, down_, across_);
+      for (int row = 0; row < down_.taps; ++row) {
+        if (!windows.has_row(row)) continue;
+        const Real** pointers = rows + Index{row} * block_pixels + (place - first);
+        const auto point_at_copy = [&](int i) {
+          windows.copy(i, row, 0, run_, copy += run_);
+          pointers[i] = copy;
+        };
+        for (int i = 0; i < windows.first_whole; ++i) point_at_copy(i);
+        for (int i = windows.first_whole; i < windows.end_whole; ++i) pointers[i] = windows.element(i, row);
+        for (int i = windows.end_whole; i < length; ++i) point_at_copy(i);
       }
     });
   }
@@ -135,30 +143,46 @@ class ConvolveBlocks {
   [[gnu::flatten]] void multiply(int panel, const Real* const* rows) const {
     using Sums = Tile<Real, vectors>;
     alignas(64) Real sums[block_pixels * Sums::width];
-    const Real* filter = filter_ + panels_.first(panel) * run_ * down_.taps;
+    const Index first = panels_.first(panel);
+    const int used = panels_.used(panel);
+    const Real* filter = filter_ + first * run_ * down_.taps;
     // A long filter goes a row at a time, so that its part of the panel stays in the second-level cache.
     const int rows_at_once = run_ > 256 ? 1 : std::max(down_.taps, 1);
     for (int first_row = 0; first_row < std::max(down_.taps, 1); first_row += rows_at_once) {
       const int end_row = std::min(first_row + rows_at_once, down_.taps);
       for (int pixel = 0; pixel < pixels_; pixel += Sums::rows) {
         Real* stored = sums + (rows_at_once < down_.taps ? pixel * Sums::width : 0);
+        const int count = std::min(Sums::rows, pixels_ - pixel);
+        if (end_row == down_.taps) prefetch<vectors>(first, pixel, count);
         Sums tile(first_row > 0 ? stored : nullptr);
         for (Index row = first_row; row < end_row; ++row) {
           tile.accumulate(rows + row * block_pixels + pixel, 1, filter + row * run_ * Sums::width, run_);
         }
         tile.store(stored);
-        if (end_row == down_.taps) finish(panel, pixel, std::min(Sums::rows, pixels_ - pixel), stored, Sums::width);
+        if (end_row == down_.taps) finish(first, used, pixel, count, stored, Sums::width);
       }
     }
   }
 
-  void finish(int panel, int first_pixel, int pixels, const Real* sums, Index width) const {
-    const Index first = panels_.first(panel);
+  /// What finish() needs then arrives while the tile is being multiplied.
+  template <int vectors>
+  void prefetch(Index first_column, int first_pixel, int pixels) const {
+    for (int i = first_pixel; i < first_pixel + pixels; ++i) {
+      POMONA_UNROLL
+      for (Index v = 0; v < vectors; ++v) {
+        const Index element = destinations_[i] + first_column + v * vector_lanes<Real>;
+        __builtin_prefetch(kernel_.destination + element, 1);
+        if (kernel_.residual) __builtin_prefetch(kernel_.residual + element);
+      }
+    }
+  }
+
+  void finish(Index first, int used, int first_pixel, int pixels, const Real* sums, Index width) const {
     const Real* bias = kernel_.bias;
     const Real* residual = kernel_.residual;
     Real* destination = kernel_.destination;
     const Activation activation = kernel_.activation;
-    for_each_lanes<Real>(panels_.used(panel), [&]<class Lanes>(Lanes /*lanes*/, int column) {
+    for_each_lanes<Real>(used, [&]<class Lanes>(Lanes /*lanes*/, int column) {
       const auto shift = bias ? Lanes::load(bias + first + column) : typename Lanes::Value(0);
       for (int i = 0; i < pixels; ++i) {
         const Index element = destinations_[first_pixel + i] + first + column;

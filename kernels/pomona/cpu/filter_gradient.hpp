@@ -39,34 +39,49 @@ class FilterGradientBlocks {
  private:
   void run_split(Index split, int first_panel, int end_panel) {
     const math::ConvGeometry& geometry = kernel_.geometry;
-    const math::PhaseAxis axis = math::ConvGather{geometry, math::ConvPass::forward}.axis(0);
     const Index begin = geometry.output.pixels() * split / splits_;
     const Index end = geometry.output.pixels() * (split + 1) / splits_;
     Real* gradient = kernel_.partials + split * geometry.output.channels * geometry.patch_size();
     for (Index first = begin; first < end; first += block_pixels) {
       pixels_ = std::min<Index>(block_pixels, end - first);
-      for_each_run(geometry.output, first, first + pixels_, 1, [&](Position at, Index pixel, int /*length*/) {
-        windows_[pixel - first] = Window<Real>::of(kernel_.input, geometry.input, at, axis, axis);
-      });
       const Real* dy = kernel_.output_gradient + first * geometry.output.channels;
       for (int panel = first_panel; panel < end_panel; ++panel) {
-        gather_patches(panel);
+        gather_patches(first, panel);
         panels_.with_vectors(panel, [&](auto vectors) { multiply<vectors()>(panel, dy, gradient, first > begin); });
       }
     }
   }
 
-  [[gnu::flatten]] void gather_patches(int panel) {
-    const int run = kernel_.geometry.kernel * kernel_.geometry.input.channels;
+  [[gnu::flatten]] void gather_patches(Index first, int panel) {
+    const math::ConvGeometry& geometry = kernel_.geometry;
+    const math::PhaseAxis axis = math::ConvGather{geometry, math::ConvPass::forward}.axis(0);
+    const int run = geometry.kernel * geometry.input.channels;
+    const int first_column = panels_.first(panel);
     const Index width = panels_.width(panel);
     const int used = panels_.used(panel);
     if (used < width) std::fill_n(patches_, pixels_ * width, Real(0));
-    for (int column = 0; column < used;) {
-      const int element = panels_.first(panel) + column;
-      const int count = std::min(run - element % run, used - column);
-      for (Index i = 0; i < pixels_; ++i) windows_[i].copy(element / run, element % run, count, patches_ + i * width + column);
-      column += count;
+    for_each_run(geometry.output, first, first + pixels_, block_pixels, [&](Position at, Index pixel, int length) {
+      const Windows<Real> windows(kernel_.input, geometry.input, at, length, axis, axis);
+      for (int column = 0; column < used;) {
+        const auto [row, offset] = std::div(first_column + column, run);
+        const int count = std::min(run - offset, used - column);
+        gather_row(windows, length, row, offset, count, patches_ + (pixel - first) * width + column, width);
+        column += count;
+      }
+    });
+  }
+
+  /// The same `count` elements of one filter row, from each of `length` windows.
+  static void gather_row(const Windows<Real>& windows, int length, int row, int offset, int count, Real* to, Index pitch) {
+    const int end_whole = windows.has_row(row) ? windows.end_whole : windows.first_whole;
+    for (int i = 0; i < windows.first_whole; ++i) windows.copy(i, row, offset, count, to + i * pitch);
+    for (int i = windows.first_whole; i < end_whole; ++i) {
+      const Real* from = windows.element(i, row, offset);
+      for_each_lanes<Real>(count, [&]<class Lanes>(Lanes /*lanes*/, int j) {
+        Lanes::store(to + i * pitch + j, Lanes::load(from + j));
+      });
     }
+    for (int i = end_whole; i < length; ++i) windows.copy(i, row, offset, count, to + i * pitch);
   }
 
   template <int vectors>
@@ -98,7 +113,6 @@ class FilterGradientBlocks {
   }
 
   alignas(64) Real patches_[block_pixels * Panels<Real>::widest];
-  Window<Real> windows_[block_pixels];
   math::FilterGradient<Real, Real> kernel_;
   Panels<Real> panels_{kernel_.geometry.patch_size()};
   Index splits_ = filter_gradient_splits<Real>(kernel_.geometry);

@@ -1,9 +1,10 @@
 // The plain back end: one thread, one lane, and each kernel as its definition reads. The tuned back ends are tested
-// against it, and in double it serves gradient checks.
+// against it, in double it serves gradient checks, and with Bf16 elements it rounds where a GPU does.
 #pragma once
 
 #include <algorithm>
 #include <string>
+#include <vector>
 
 #include "pomona/cpu/host_device.hpp"
 #include "pomona/cpu/selection.hpp"
@@ -12,10 +13,10 @@
 
 namespace pomona {
 
-template <class RealType>
+template <class RealType, class ElementType = RealType>
 struct Reference : cpu::HostDevice {
   using Real = RealType;
-  using Element = Real;
+  using Element = ElementType;
 
   static std::string name() { return "plain CPU loops"; }
 
@@ -24,29 +25,29 @@ struct Reference : cpu::HostDevice {
   }
   static int filter_gradient_splits(const math::ConvGeometry& /*geometry*/) { return 1; }
 
-  static void launch(const math::PackFilter<Real, Real>& kernel) {
+  static void launch(const math::PackFilter<Element, Real>& kernel) {
     const int patch = kernel.gather.geometry.patch_size();
     for (Index i = 0; i < packed_filter_size(kernel.gather); ++i) {
-      kernel.packed[i] = kernel.weights[i] * (kernel.scale ? kernel.scale[i / patch] : 1);
+      kernel.packed[i] = static_cast<Element>(kernel.weights[i] * (kernel.scale ? kernel.scale[i / patch] : 1));
     }
   }
 
-  static void launch(const math::Convolve<Real, Real>& kernel) {
+  template <class Out>
+  static void launch(const math::Convolve<Element, Real, Out>& kernel) {
     const Shape& shape = kernel.gather.destination();
-    std::fill_n(kernel.destination, shape.elements(), Real(0));
+    const bool forward = kernel.gather.forward();
+    std::vector<Real> sums(shape.elements());
     for_each_product(kernel.gather.geometry, [&](Index input, Index weight, Index output) {
-      const bool forward = kernel.gather.forward();
-      kernel.destination[forward ? output : input] +=
-          kernel.source[forward ? input : output] * kernel.packed_filter[weight];
+      sums[forward ? output : input] += kernel.source[forward ? input : output] * kernel.packed_filter[weight];
     });
     for (Index i = 0; i < shape.elements(); ++i) {
-      const Real bias = kernel.bias ? kernel.bias[i % shape.channels] : 0;
-      const Real residual = kernel.residual ? kernel.residual[i] : 0;
-      kernel.destination[i] = math::activate(kernel.activation, kernel.destination[i] + bias + residual);
+      if (kernel.bias) sums[i] += kernel.bias[i % shape.channels];
+      if (kernel.residual) sums[i] += kernel.residual[i];
+      kernel.destination[i] = static_cast<Out>(math::activate(kernel.activation, sums[i]));
     }
   }
 
-  static void launch(const math::FilterGradient<Real, Real>& kernel) {
+  static void launch(const math::FilterGradient<Element, Real>& kernel) {
     std::fill_n(kernel.partials, Index{kernel.geometry.output.channels} * kernel.geometry.patch_size(), Real(0));
     for_each_product(kernel.geometry, [&](Index input, Index weight, Index output) {
       kernel.partials[weight] += kernel.input[input] * kernel.output_gradient[output];

@@ -12,6 +12,10 @@
 
 namespace pomona::cpu {
 
+/// The inner loop takes one vector of channels along a run of pixels, so what depends only on the row or the channels
+/// stays in registers. The run is short enough that memory is still read nearly in order.
+inline int short_run(int channels) { return std::max(2, 1024 / channels); }
+
 template <class Kernel>
 [[gnu::flatten]] void visit_items(const Kernel kernel, Index begin, Index end) {
   for (Index i = begin; i < end; ++i) kernel(i);
@@ -20,15 +24,14 @@ template <class Kernel>
 template <class Real, class Kernel>
 [[gnu::flatten]] void visit_pixels(const Kernel kernel, Index begin, Index end) {
   const int channels = kernel.shape.channels;
-  for_each_run(kernel.shape, begin, end, 1, [&](Position at, Index pixel, int /*length*/) {
+  for_each_run(kernel.shape, begin, end, short_run(channels), [&](Position start, Index pixel, int length) {
     for_each_lanes<Real>(channels, [&]<class Lanes>(Lanes /*lanes*/, int channel) {
-      kernel(math::At<Lanes>{at, pixel, channel, channels});
+      math::At<Lanes> at{start, pixel, channel, channels};
+      for (int i = 0; i < length; ++i, ++at.x, ++at.pixel) kernel(at);
     });
   });
 }
 
-/// Sums stay in registers over a short run of pixels: long enough to pay for storing them, short enough that memory
-/// is still read nearly in order.
 template <class Real, class Kernel>
 [[gnu::flatten]] void sum_chunk(const Kernel kernel, int index) {
   const int channels = kernel.shape.channels;
@@ -36,7 +39,7 @@ template <class Real, class Kernel>
   Real* partials = kernel.partials + Index{index} * Kernel::terms * channels;
   std::fill_n(partials, Kernel::terms * channels, Real(0));
   const Index end = chunk.first_pixel + chunk.pixels;
-  for_each_run(kernel.shape, chunk.first_pixel, end, 16, [&](Position start, Index pixel, int length) {
+  for_each_run(kernel.shape, chunk.first_pixel, end, std::max(8, short_run(channels)), [&](Position start, Index pixel, int length) {
     for_each_lanes<Real>(channels, [&]<class Lanes>(Lanes /*lanes*/, int channel) {
       math::At<Lanes> at{start, pixel, channel, channels};
       typename Lanes::Value sums[Kernel::terms];

@@ -4,49 +4,53 @@
 
 #include <algorithm>
 
-#include "pomona/cpu/simd.hpp"
 #include "pomona/math/conv.hpp"
 
 namespace pomona::cpu {
 
+/// The windows of a run of neighbouring places in one row of a phase, numbered from 0.
 template <class Real>
-struct Window {
-  const Real* source;
-  Index corner;     ///< The top-left element's offset, which may lie in the padding.
-  Index row_pitch;  ///< Elements from one row of the source to the next.
-  int first_row, end_row;
-  int first_element, end_element;  ///< The part of each run that lies inside the source.
-
-  /// The window of place (at.y, at.x) of a phase.
-  static Window of(const Real* source, const Shape& shape, Position at, const math::PhaseAxis& down,
-                   const math::PhaseAxis& across) {
-    const Extent extent = shape.extents[at.level];
-    at.y = at.y * down.stride + down.offset;
-    at.x = at.x * across.stride + across.offset;
-    return {source,
-            shape.pixel(at) * shape.channels,
-            Index{extent.width} * shape.channels,
-            std::max(0, -at.y),
-            std::min(down.taps, extent.height - at.y),
-            std::max(0, -at.x) * shape.channels,
-            std::min(across.taps, extent.width - at.x) * shape.channels};
+class Windows {
+ public:
+  Windows(const Real* source, const Shape& shape, Position first, int count, const math::PhaseAxis& down,
+          const math::PhaseAxis& across)
+      : source_(source),
+        extent_(shape.extents[first.level]),
+        channels_(shape.channels),
+        top_(first.y * down.stride + down.offset),
+        left_(first.x * across.stride + across.offset),
+        stride_(across.stride),
+        corner_(shape.pixel({first.level, first.image, top_, left_}) * channels_) {
+    const auto places_left_of = [&](int x) { return std::clamp(divide_up(x - left_, stride_), 0, count); };
+    first_whole = places_left_of(0);
+    end_whole = std::max(first_whole, places_left_of(extent_.width - across.taps + 1));
   }
 
-  bool has_row(int row) const { return row >= first_row && row < end_row; }
-  const Real* element(int row, int offset) const { return source + (corner + row * row_pitch + offset); }
+  /// The windows between these cross neither edge.
+  int first_whole, end_whole;
+
+  bool has_row(int row) const { return top_ + row >= 0 && top_ + row < extent_.height; }
+
+  const Real* element(int window, int row, Index offset = 0) const {
+    return source_ + (corner_ + (Index{row} * extent_.width + Index{window} * stride_) * channels_ + offset);
+  }
 
   /// Copies `count` elements of a row's run from `first` on, with zeros for padding.
-  void copy(int row, int first, int count, Real* to) const {
-    const int begin = has_row(row) ? std::clamp(first_element - first, 0, count) : count;
-    const int end = std::clamp(end_element - first, begin, count);
+  void copy(int window, int row, Index first, Index count, Real* to) const {
+    const Index x = left_ + window * stride_;
+    const Index begin = has_row(row) ? std::clamp<Index>(-x * channels_ - first, 0, count) : count;
+    const Index end = std::clamp((extent_.width - x) * channels_ - first, begin, count);
     std::fill(to, to + begin, Real(0));
+    if (begin < end) std::copy_n(element(window, row, first + begin), end - begin, to + begin);
     std::fill(to + end, to + count, Real(0));
-    if (begin == end) return;
-    const Real* from = element(row, first + begin);
-    for_each_lanes<Real>(end - begin, [&]<class Lanes>(Lanes /*lanes*/, int i) {
-      Lanes::store(to + begin + i, Lanes::load(from + i));
-    });
   }
+
+ private:
+  const Real* source_;
+  Extent extent_;
+  Index channels_;
+  int top_, left_, stride_;
+  Index corner_;
 };
 
 }  // namespace pomona::cpu

@@ -7,24 +7,26 @@
 
 namespace pomona::math {
 
+/// `shape` has one channel, so that a place is a whole pixel.
 template <class T, class Real>
 struct NormalizePixels {
-  static constexpr Traversal traversal = Traversal::items;
-  Index count;
+  static constexpr Traversal traversal = Traversal::pixels;
+  static constexpr int most_lanes = 1;
   Shape shape;
   const std::uint8_t* rgb;
   const Extent* photo_sizes;
   T* y;
 
-  POMONA_HD void operator()(Index pixel) const {
+  template <class At>
+  POMONA_HD void operator()(At at) const {
     // ImageNet's statistics, which every supported set of pretrained weights expects.
     constexpr Real mean[3] = {123.675F, 116.28F, 103.53F};
-    constexpr Real deviation[3] = {58.395F, 57.12F, 57.375F};
-    const Position at = shape.position(pixel);
+    constexpr Real scale[3] = {Real(1) / 58.395F, Real(1) / 57.12F, Real(1) / 57.375F};
     const bool inside = photo_sizes[at.image].contains(at.y, at.x);
     POMONA_UNROLL
     for (int c = 0; c < 3; ++c) {
-      y[3 * pixel + c] = static_cast<T>(inside ? (static_cast<Real>(rgb[3 * pixel + c]) - mean[c]) / deviation[c] : 0);
+      const Index i = 3 * at.pixel + c;
+      y[i] = static_cast<T>(inside ? (static_cast<Real>(rgb[i]) - mean[c]) * scale[c] : 0);
     }
   }
 };

@@ -1,0 +1,9 @@
+#include "pomona/cuda/definitions.hpp"
+#include "pomona/math/optimizers.hpp"
+
+namespace pomona {
+
+POMONA_CUDA_KERNEL(math::SgdUpdate<float>);
+POMONA_CUDA_KERNEL(math::AdamWUpdate<float>);
+
+}  // namespace pomona

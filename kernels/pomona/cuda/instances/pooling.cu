@@ -1,0 +1,20 @@
+#include "pomona/cuda/definitions.hpp"
+#include "pomona/math/channel_gate.hpp"
+#include "pomona/math/max_pool.hpp"
+
+namespace pomona {
+
+POMONA_CUDA_KERNEL(math::MaxPool<Bf16>);
+POMONA_CUDA_KERNEL(math::MaxPool<float>);
+POMONA_CUDA_KERNEL(math::MaxPoolGradient<Bf16>);
+POMONA_CUDA_KERNEL(math::MaxPoolGradient<float>);
+POMONA_CUDA_KERNEL(math::SumProducts<Bf16, float>);
+POMONA_CUDA_KERNEL(math::SumProducts<float, float>);
+POMONA_CUDA_KERNEL(math::TotalPlanes<Bf16, float>);
+POMONA_CUDA_KERNEL(math::TotalPlanes<float, float>);
+POMONA_CUDA_KERNEL(math::GlobalMeanGradient<Bf16, float>);
+POMONA_CUDA_KERNEL(math::GlobalMeanGradient<float, float>);
+POMONA_CUDA_KERNEL(math::GateChannels<Bf16>);
+POMONA_CUDA_KERNEL(math::GateChannels<float>);
+
+}  // namespace pomona

@@ -1,0 +1,53 @@
+pomona_dependency(doctest doctest/doctest v2.4.9)
+
+add_library(pomona_sanitizers INTERFACE)
+if(POMONA_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  # -O1 halves the time that instrumented kernels take to compile.
+  target_compile_options(pomona_sanitizers INTERFACE $<$<COMPILE_LANGUAGE:CXX>:${sanitizers} -O1>)
+  target_link_options(pomona_sanitizers INTERFACE ${sanitizers})
+endif()
+
+add_library(test_main STATIC support/main.cpp)
+target_include_directories(test_main PUBLIC .)
+target_compile_definitions(test_main PUBLIC POMONA_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+target_link_libraries(test_main PUBLIC pomona doctest::doctest)
+
+add_library(plain_ops STATIC support/plain_ops.cpp)
+target_link_libraries(plain_ops PUBLIC test_main pomona_sanitizers)
+
+# pomona_test(NAME [FOLDERS ...] [LINK ...]): one program from the folders' *_test.cpp files.
+function(pomona_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "FOLDERS;LINK")
+  add_executable(${name}_tests)
+  foreach(folder ${test_FOLDERS})
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+    target_sources(${name}_tests PRIVATE ${sources})
+  endforeach()
+  target_link_libraries(${name}_tests PRIVATE test_main ${test_LINK})
+  add_test(NAME ${name} COMMAND ${name}_tests)
+  # Tests run side by side, so a waiting thread should not spin. Three threads split work unevenly, which finds more.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=passive;OMP_NUM_THREADS=3")
+endfunction()
+
+pomona_test(data FOLDERS data eval report LINK pomona_sanitizers)
+pomona_test(cpu FOLDERS cpu graph ops store LINK plain_ops)
+pomona_test(models FOLDERS models)
+if(TARGET pomona_cli)
+  pomona_test(cli FOLDERS cli)
+  target_compile_definitions(cli_tests PRIVATE POMONA_PROGRAM="$<TARGET_FILE:pomona_cli>")
+endif()
+
+# The same compiled tests link against the emulator and against the real back end.
+add_subdirectory(emulator)
+file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*_test.cpp)
+add_library(cuda_test_objects OBJECT ${cuda_sources})
+target_link_libraries(cuda_test_objects PUBLIC plain_ops)
+pomona_test(emulated_cuda FOLDERS emulator LINK cuda_test_objects pomona_probes_emulated)
+if(TARGET pomona_cuda)
+  add_subdirectory(cuda)
+  pomona_test(gpu LINK cuda_test_objects pomona_probes)
+  add_custom_target(gpu_programs DEPENDS gpu_tests pomona_cli)
+  set_tests_properties(gpu PROPERTIES ENVIRONMENT ASAN_OPTIONS=protect_shadow_gap=0
+                                      SKIP_REGULAR_EXPRESSION " 0 failed \\| +[1-9][0-9]* skipped")
+endif()

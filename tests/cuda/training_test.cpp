@@ -1,0 +1,90 @@
+// Whole training steps and predictions on the CUDA back end, each as one CUDA graph.
+#include "cuda/device.hpp"
+#include "pomona/cpu/reference.hpp"
+#include "pomona/models/atss.hpp"
+#include "pomona/predict/detector.hpp"
+#include "pomona/train/trainer.hpp"
+#include "support/distance.hpp"
+
+namespace pomona::test {
+namespace {
+
+Batch two_photos() {
+  Batch batch{{Image::black({64, 90}), Image::black({50, 40})}, {{{{8, 6, 55, 49}, 0}, {{50, 21, 87, 60}, 1}}, {}}};
+  Random random(2);
+  for (Image& image : batch.images) std::ranges::generate(image.rgb, [&] { return random.below(128); });
+  fill(batch.images[0], {8, 6, 55, 49}, {220, 30, 30});
+  fill(batch.images[0], {50, 21, 87, 60}, {200, 210, 40});
+  return batch;
+}
+
+AtssResNet narrow_net() {
+  AtssResNet net{{.depth = 18, .width = 4}, {.width = 16}, {.classes = 2, .tower_depth = 1, .norm_groups = 2}};
+  net.parameters.initialize(0);
+  return net;
+}
+
+struct Run {
+  AtssResNet net;
+  std::vector<double> losses;
+
+  std::vector<float> weights() const {
+    std::vector<float> all;
+    for (const Parameter& parameter : net.parameters) all.insert(all.end(), parameter.values.begin(), parameter.values.end());
+    return all;
+  }
+};
+
+template <class Backend>
+Run take_steps(AtssResNet net, const Optimizer& optimizer, double rate, int steps) {
+  Trainer trainer(net, Backend{}, optimizer);
+  std::vector<double> losses;
+  for (int step = 0; step < steps; ++step) losses.push_back(StepReport{.losses = trainer.step(two_photos(), rate)}.total_loss());
+  trainer.store();
+  return {net, losses};
+}
+
+TEST_CASE("fp32 SGD steps on CUDA follow the plain back end, with live and frozen norms" * needs_device()) {
+  for (const bool frozen : {false, true}) {
+    AtssResNet net = narrow_net();
+    if (frozen) net.freeze_as_paper();
+    const Optimizer sgd{Optimizer::Rule::sgd, 1e-2};
+    const Run actual = take_steps<BasicCuda<float>>(net, sgd, 1e-3, 2);
+    const Run expected = take_steps<Reference<float>>(net, sgd, 1e-3, 2);
+    CHECK(distance(actual.losses, expected.losses) <= 1e-4);
+    CHECK(distance(actual.weights(), expected.weights()) <= 1e-2 * distance(Run{net}.weights(), expected.weights()));
+  }
+}
+
+TEST_CASE("bf16 AdamW steps on CUDA learn as the plain back end's do, whatever the thread order" * needs_device()) {
+  const Run expected = take_steps<Reference<float, Bf16>>(narrow_net(), {}, 3e-3, 3);
+  REQUIRE(expected.losses.back() < 0.9 * expected.losses.front());
+  std::vector<float> first;
+  in_each_thread_order([&] {
+    const Run actual = take_steps<Cuda>(narrow_net(), {}, 3e-3, 3);
+    CHECK(relative_error(actual.losses, expected.losses) <= 0.02);
+    if (first.empty()) first = actual.weights();
+    CHECK(actual.weights() == first);
+  });
+}
+
+TEST_CASE("CUDA finds the plain back end's detections" * needs_device()) {
+  AtssResNet net = narrow_net();
+  for (Parameter& parameter : net.parameters) {
+    if (parameter.within("bbox_head.atss_cls.weight")) std::ranges::for_each(parameter.values, [](float& w) { w *= 20; });
+  }
+  net.settings.input = InputSize::of(64, false);
+  const auto rows = [&](auto backend) {
+    std::vector<float> numbers;
+    for (const auto& [box, score, label] : Detector(net, backend).candidates(two_photos().images[0])) {
+      numbers.insert(numbers.end(), {box.x1, box.y1, box.x2, box.y2, 100 * score, static_cast<float>(label)});
+    }
+    return numbers;
+  };
+  const std::vector<float> expected = rows(Reference<float>{});
+  REQUIRE(expected.size() / 6 >= 5);
+  CHECK(distance(rows(BasicCuda<float>{}), expected) <= 1e-2);
+}
+
+}  // namespace
+}  // namespace pomona::test
