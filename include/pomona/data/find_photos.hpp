@@ -12,11 +12,12 @@
 
 namespace pomona {
 
-inline std::string lower_case_extension(const Path& path) {
-  std::string extension = path.extension().string();
-  for (char& letter : extension) letter = std::tolower(letter, std::locale::classic());
-  return extension;
+inline std::string lower_case(std::string name) {
+  for (char& letter : name) letter = std::tolower(letter, std::locale::classic());
+  return name;
 }
+
+inline std::string lower_case_extension(const Path& path) { return lower_case(path.extension().string()); }
 
 inline bool is_folder(const Path& path) {
   std::error_code absent;

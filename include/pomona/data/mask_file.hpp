@@ -80,6 +80,28 @@ inline Mask as_mask(const Samples& samples, const std::string& name) {
 
 inline Samples read(const Path& path) { return decode(read_file(path, most_photo_bytes), path.string()); }
 
+/// A palette, where the header asks for one, holds the classes' colours.
+inline std::string encode(spng_ihdr header, const std::vector<std::uint8_t>& samples) {
+  const auto check = [](int error) { require(error == 0, "cannot encode a mask: ", spng_strerror(error)); };
+  const Codec codec(spng_ctx_new(SPNG_CTX_ENCODER), spng_ctx_free);
+  check(spng_set_option(codec.get(), SPNG_ENCODE_TO_BUFFER, 1));
+  check(spng_set_ihdr(codec.get(), &header));
+  if (header.color_type == SPNG_COLOR_TYPE_INDEXED) {
+    spng_plte palette{.n_entries = 1U << header.bit_depth};
+    for (std::uint32_t label = 0; label < palette.n_entries; ++label) {
+      const auto [red, green, blue] = picture::mask_colour(label);
+      palette.entries[label] = {red, green, blue};
+    }
+    check(spng_set_plte(codec.get(), &palette));
+  }
+  check(spng_encode_image(codec.get(), samples.data(), samples.size(), SPNG_FMT_RAW, SPNG_ENCODE_FINALIZE));
+  std::size_t size = 0;
+  int error = 0;
+  const std::unique_ptr<void, void (*)(void*)> png(spng_get_png_buffer(codec.get(), &size, &error), std::free);
+  check(error);
+  return {static_cast<const char*>(png.get()), size};
+}
+
 }  // namespace mask_file
 
 /// Grey values or palette indices, at any depth, as the file holds them. RGB with equal channels counts as grey.
@@ -89,27 +111,11 @@ inline Mask read_mask(const Path& path) { return mask_file::as_mask(mask_file::r
 inline void write_mask(const Path& path, const Mask& mask) {
   require(mask.width > 0 && mask.height > 0 && std::ssize(mask.labels) == mask.size().area(), path.string(), ": ",
           mask.labels.size(), " labels are not a mask of ", mask.width, 'x', mask.height);
-  spng_ihdr header{.width = static_cast<std::uint32_t>(mask.width),
-                   .height = static_cast<std::uint32_t>(mask.height),
-                   .bit_depth = 8,
-                   .color_type = SPNG_COLOR_TYPE_INDEXED};
-  spng_plte palette{.n_entries = Mask::ignored + 1};
-  for (int label = 0; label <= Mask::ignored; ++label) {
-    const auto [red, green, blue] = picture::mask_colour(label);
-    palette.entries[label] = {red, green, blue};
-  }
-
-  const auto check = [&](int error) { require(error == 0, path.string(), ": cannot encode: ", spng_strerror(error)); };
-  const mask_file::Codec codec(spng_ctx_new(SPNG_CTX_ENCODER), spng_ctx_free);
-  check(spng_set_option(codec.get(), SPNG_ENCODE_TO_BUFFER, 1));
-  check(spng_set_ihdr(codec.get(), &header));
-  check(spng_set_plte(codec.get(), &palette));
-  check(spng_encode_image(codec.get(), mask.labels.data(), mask.labels.size(), SPNG_FMT_RAW, SPNG_ENCODE_FINALIZE));
-  std::size_t size = 0;
-  int error = 0;
-  const std::unique_ptr<void, void (*)(void*)> png(spng_get_png_buffer(codec.get(), &size, &error), std::free);
-  check(error);
-  write_file(path, {static_cast<const char*>(png.get()), size});
+  const spng_ihdr header{.width = static_cast<std::uint32_t>(mask.width),
+                         .height = static_cast<std::uint32_t>(mask.height),
+                         .bit_depth = 8,
+                         .color_type = SPNG_COLOR_TYPE_INDEXED};
+  write_file(path, mask_file::encode(header, mask.labels));
 }
 
 }  // namespace pomona
