@@ -36,6 +36,18 @@ target_include_directories(pomona INTERFACE include kernels)
 target_include_directories(pomona SYSTEM INTERFACE ${STB_INCLUDE_DIR} $<TARGET_PROPERTY:xsimd,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(pomona INTERFACE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX Threads::Threads)
 
+# Mask files need a compiled library, so they are a target of their own.
+find_path(SPNG_INCLUDE_DIR spng.h)
+find_library(SPNG_LIBRARY spng)
+if(SPNG_INCLUDE_DIR AND SPNG_LIBRARY)
+  add_library(pomona_masks INTERFACE)
+  add_library(pomona::masks ALIAS pomona_masks)
+  target_include_directories(pomona_masks SYSTEM INTERFACE ${SPNG_INCLUDE_DIR})
+  target_link_libraries(pomona_masks INTERFACE pomona ${SPNG_LIBRARY})
+elseif(POMONA_PROGRAMS OR POMONA_TESTS)
+  message(FATAL_ERROR "pomona's programs and tests need libspng")
+endif()
+
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)

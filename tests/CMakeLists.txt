@@ -30,11 +30,11 @@ function(pomona_test name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=passive;OMP_NUM_THREADS=3")
 endfunction()
 
-pomona_test(data FOLDERS data eval report LINK pomona_sanitizers)
+pomona_test(data FOLDERS data eval report LINK pomona_masks pomona_sanitizers)
 pomona_test(cpu FOLDERS cpu graph ops store LINK plain_ops)
 pomona_test(models FOLDERS models)
 if(TARGET pomona_cli)
-  pomona_test(cli FOLDERS cli)
+  pomona_test(cli FOLDERS cli LINK pomona_masks)
   target_compile_definitions(cli_tests PRIVATE POMONA_PROGRAM="$<TARGET_FILE:pomona_cli>")
 endif()
 

@@ -7,9 +7,14 @@ namespace cli {
 using namespace pomona;
 
 Outcome bench(const BenchArguments& arguments, const Engine& engine) {
-  const Workload& workload = arguments.workload;
+  const bool segments = is_segmenter(arguments.model);
+  Workload workload = arguments.workload;
+  workload.size = arguments.size.empty() ? (segments ? Extent{480, 640} : Extent{800, 800})
+                                         : Extent{arguments.size.front(), arguments.size.back()};
   if (!workload.plan_only) announce(engine);
-  const BenchmarkResult result = engine.benchmark(make_model(arguments.model, arguments.classes), workload);
+  const BenchmarkResult result =
+      segments ? engine.benchmark(make_segmenter(arguments.model, arguments.classes.value_or(3)), workload)
+               : engine.benchmark(make_detector(arguments.model, arguments.classes.value_or(1)), workload);
   const double mib = static_cast<double>(result.footprint.bytes) / (1 << 20);
   const double gflop = 2e-9 * static_cast<double>(result.footprint.multiply_adds);
 
@@ -30,7 +35,8 @@ Outcome bench(const BenchArguments& arguments, const Engine& engine) {
   if (!workload.plan_only) {
     outcome.figures["device"] = engine.device_name();
     outcome.figures["median_ms"] = result.median_ms;
-    outcome.summary += text(decimals(result.median_ms, 2), " ms, ", decimals(1e3 * gflop / result.median_ms, 0), " GFLOP/s, ");
+    outcome.summary +=
+        text(decimals(result.median_ms, 2), " ms, ", decimals(1e3 * gflop / result.median_ms, 0), " GFLOP/s, ");
   }
   outcome.summary += text(result.footprint.launches, " launches, ", decimals(mib, 0), " MiB\n");
   return outcome;

@@ -12,7 +12,7 @@ struct Workload {
   bool training = false;
   int batch = 1;
   pomona::Extent size{800, 800};
-  /// Trains all layers with live statistics, instead of the paper's frozen ones.
+  /// Trains all of a detector's layers with live statistics, instead of the paper's frozen ones.
   bool live_norm = false;
   bool plan_only = false;
   bool layers = false;

@@ -25,6 +25,10 @@ struct DataArguments {
   Path labels;
   double point_box = 0;
   std::string class_attribute;
+  double line_width = 0;
+  std::vector<std::string> classes;
+  /// Takes the part of one folder that the guava paper would.
+  bool paper_split = false;
 };
 
 struct TrainArguments {
@@ -34,7 +38,7 @@ struct TrainArguments {
   std::string recipe = "default";
   std::string credit;
   std::optional<pomona::Index> steps;
-  std::optional<int> batch, size;
+  std::optional<int> batch, size, tile;
   std::optional<double> learning_rate;
   std::uint64_t seed = 0;
   bool overwrite = false;
@@ -53,7 +57,8 @@ struct EvalArguments {
   Path out;
 };
 
-struct DetectArguments {
+/// For `detect` and `segment`.
+struct PhotoArguments {
   ModelArguments model;
   std::vector<Path> photos;
   Path out;
@@ -68,27 +73,32 @@ struct ImportArguments {
 
 struct BenchArguments {
   std::string model;
-  int classes = 1;
+  std::optional<int> classes;
+  /// Nothing, the side, or the height and width.
+  std::vector<int> size;
   Workload workload;
 };
 
 Outcome demo(const Path& out, const Engine& engine);
 Outcome train(const TrainArguments& arguments, const Engine& engine);
 Outcome evaluate(const EvalArguments& arguments, const Engine& engine);
-Outcome detect(const DetectArguments& arguments, const Engine& engine);
+Outcome detect(const PhotoArguments& arguments, const Engine& engine);
+Outcome segment(const PhotoArguments& arguments, const Engine& engine);
 Outcome import_weights(const ImportArguments& arguments);
 Outcome bench(const BenchArguments& arguments, const Engine& engine);
 
 // Steps that several commands share.
 
-/// Also prints the classes and the warnings.
+// These two also print the classes and the warnings.
 pomona::Dataset load_data(const DataArguments& data);
+pomona::MaskDataset load_masks(const DataArguments& data);
 AnyNet load_model(const ModelArguments& arguments);
 void announce(const Engine& engine);
 
 using PerPhoto = std::vector<std::vector<pomona::Detection>>;
-PerPhoto detect_all(const AnyNet& net, const pomona::Dataset& dataset, const Engine& engine);
+PerPhoto detect_all(const DetectorNet& net, const pomona::Dataset& dataset, const Engine& engine);
 Outcome score(const pomona::Dataset& dataset, const PerPhoto& detections, float count_threshold);
+Outcome score(const SegmenterNet& net, const pomona::MaskDataset& dataset, const Engine& engine);
 
 /// Adds the figures of `part` under `key`, and its summary as further lines.
 inline void append(Outcome& whole, const std::string& key, const Outcome& part) {

@@ -7,6 +7,7 @@
 #include "benchmark.hpp"
 #include "models.hpp"
 #include "pomona/data/dataset.hpp"
+#include "pomona/data/mask_dataset.hpp"
 #include "pomona/train/recipe.hpp"
 #include "pomona/train/step_report.hpp"
 
@@ -17,15 +18,21 @@ struct AnyDetector {
   std::function<std::vector<pomona::Detection>(const pomona::Image&)> candidates;
 };
 
+using AnySegmenter = std::function<pomona::Mask(const pomona::Image&)>;
+
 class Engine {
  public:
   virtual ~Engine() = default;
 
   virtual std::string device_name() const = 0;
-  virtual void train(AnyNet& net, const pomona::Dataset& dataset, const pomona::Recipe& recipe,
+  virtual void train(DetectorNet& net, const pomona::Dataset& dataset, const pomona::Recipe& recipe,
                      const pomona::StepCallback& on_step) const = 0;
-  virtual AnyDetector detector(AnyNet net) const = 0;
-  virtual BenchmarkResult benchmark(AnyNet net, const Workload& workload) const = 0;
+  virtual void train(SegmenterNet& net, const pomona::MaskDataset& dataset, const pomona::Recipe& recipe,
+                     const pomona::StepCallback& on_step) const = 0;
+  virtual AnyDetector detector(DetectorNet net) const = 0;
+  virtual AnySegmenter segmenter(SegmenterNet net) const = 0;
+  virtual BenchmarkResult benchmark(DetectorNet net, const Workload& workload) const = 0;
+  virtual BenchmarkResult benchmark(SegmenterNet net, const Workload& workload) const = 0;
 };
 
 std::unique_ptr<Engine> cpu_engine();

@@ -3,6 +3,7 @@
 #include "pomona/eval/average_precision.hpp"
 #include "pomona/eval/counting.hpp"
 #include "pomona/predict/detect_dataset.hpp"
+#include "pomona/predict/segment_dataset.hpp"
 #include "pomona/report/coco_results.hpp"
 #include "progress.hpp"
 
@@ -17,7 +18,7 @@ std::string shown(std::optional<double> value) { return value ? decimals(*value,
 
 }  // namespace
 
-PerPhoto detect_all(const AnyNet& net, const Dataset& dataset, const Engine& engine) {
+PerPhoto detect_all(const DetectorNet& net, const Dataset& dataset, const Engine& engine) {
   const AnyDetector detector = engine.detector(net);
   Progress progress("detecting");
   return detect_dataset(detector, dataset, [&](Index done) { progress.update(done, std::ssize(dataset.photos)); });
@@ -44,7 +45,8 @@ Outcome score(const Dataset& dataset, const PerPhoto& detections, float count_th
                        "  VOC AP50 ", shown(scores.voc_ap50), '\n')};
   for (std::size_t label = 0; label < dataset.classes.size(); ++label) {
     const ClassScores& own = scores.classes[label];
-    outcome.figures["classes"].push_back({{"name", dataset.classes[label]}, {"ap50", figure(own.ap50)}, {"ap", figure(own.ap)}});
+    outcome.figures["classes"].push_back(
+        {{"name", dataset.classes[label]}, {"ap50", figure(own.ap50)}, {"ap", figure(own.ap)}});
     if (dataset.classes.size() == 1) break;
     outcome.summary += text("  ", dataset.classes[label], ": AP50 ", shown(own.ap50), "  AP ", shown(own.ap), '\n');
   }
@@ -53,8 +55,48 @@ Outcome score(const Dataset& dataset, const PerPhoto& detections, float count_th
   return outcome;
 }
 
-Outcome evaluate(const EvalArguments& arguments, const Engine& engine) {
-  AnyNet net = load_model(arguments.model);
+Outcome score(const SegmenterNet& net, const MaskDataset& dataset, const Engine& engine) {
+  const AnySegmenter segmenter = engine.segmenter(net);
+  Progress progress("segmenting");
+  const ConfusionMatrix confusion =
+      score_segmenter(segmenter, dataset, [&](Index done) { progress.update(done, std::ssize(dataset.photos)); });
+  Outcome outcome{{{"images", dataset.photos.size()},
+                   {"classes", dataset.classes},
+                   {"iou", Json::array()},
+                   {"miou", figure(confusion.mean_iou())},
+                   {"pixel_accuracy", figure(confusion.pixel_accuracy())},
+                   {"mean_pixel_accuracy", figure(confusion.mean_pixel_accuracy())},
+                   {"frequency_weighted_iou", figure(confusion.frequency_weighted_iou())}},
+                  text("mIoU ", shown(confusion.mean_iou()), "  pixel accuracy ", shown(confusion.pixel_accuracy()),
+                       "\nclass           IoU    its pixels, by predicted class\n")};
+  for (int truth = 0; truth < confusion.classes(); ++truth) {
+    outcome.figures["iou"].push_back(figure(confusion.iou(truth)));
+    outcome.summary +=
+        text(std::left, std::setw(15), dataset.classes[truth], ' ', std::setw(5), shown(confusion.iou(truth)));
+    for (int predicted = 0; predicted < confusion.classes(); ++predicted) {
+      outcome.figures["confusion"][truth].push_back(confusion.at(truth, predicted));
+      outcome.summary += text(' ', std::setw(11), confusion.at(truth, predicted));
+    }
+    outcome.summary += '\n';
+  }
+  return outcome;
+}
+
+namespace {
+
+Outcome evaluate_model(const SegmenterNet& net, const EvalArguments& arguments, const Engine& engine) {
+  DataArguments data = arguments.data;
+  data.classes = net.settings.classes;
+  MaskDataset dataset = load_masks(data);
+  if (data.paper_split) dataset = split_as_paper(std::move(dataset)).test;
+  make_folder(arguments.out);
+  announce(engine);
+  Outcome outcome = score(net, dataset, engine);
+  if (!arguments.out.empty()) write_file(arguments.out / "scores.json", json_text(outcome.figures) + '\n');
+  return outcome;
+}
+
+Outcome evaluate_model(DetectorNet& net, const EvalArguments& arguments, const Engine& engine) {
   const DetectorSettings& settings = settings_of(net);
   const Dataset dataset = with_classes(load_data(arguments.data), settings.classes);
   make_folder(arguments.out);
@@ -62,6 +104,13 @@ Outcome evaluate(const EvalArguments& arguments, const Engine& engine) {
   const PerPhoto detections = detect_all(net, dataset, engine);
   if (!arguments.out.empty()) write_coco_results(arguments.out / "detections.json", dataset, detections);
   return score(dataset, detections, settings.count_threshold);
+}
+
+}  // namespace
+
+Outcome evaluate(const EvalArguments& arguments, const Engine& engine) {
+  AnyNet net = load_model(arguments.model);
+  return std::visit([&](auto& model) { return evaluate_model(model, arguments, engine); }, net);
 }
 
 }  // namespace cli

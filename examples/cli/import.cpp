@@ -8,7 +8,7 @@ using namespace pomona;
 Outcome import_weights(const ImportArguments& arguments) {
   std::error_code ignored;
   require(!equivalent(arguments.file, arguments.out, ignored), "--out would overwrite ", arguments.file.string());
-  AnyNet net = import_model(arguments.model, arguments.file);
+  DetectorNet net = import_model(arguments.model, arguments.file);
   std::vector<std::string>& classes = settings_of(net).classes;
   if (!arguments.classes.empty()) {
     require(arguments.classes.size() == classes.size(), arguments.file.string(), " has ", classes.size(),

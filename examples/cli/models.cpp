@@ -9,47 +9,67 @@ using namespace pomona;
 
 namespace {
 
-const std::map<std::string, AnyNet (*)(int)> makers = {
-    {"atss-r50", [](int classes) -> AnyNet { return atss_r50(classes); }},
-    {"atss-r18", [](int classes) -> AnyNet { return atss_r18(classes); }},
-    {"atss-mobile", [](int classes) -> AnyNet { return atss_mobile(classes); }},
+const std::map<std::string, std::function<DetectorNet(int)>> detectors = {
+    {"atss-r50", atss_r50},
+    {"atss-r18", atss_r18},
+    {"atss-mobile", atss_mobile},
+};
+
+const std::map<std::string, std::function<SegmenterNet(int)>> segmenters = {
+    {"tree-part-large", tree_part_large},
+    {"tree-part-small", tree_part_small},
 };
 
 template <std::size_t alternative = 0>
-AnyNet load_by_kind(TensorFile file) {
-  if constexpr (alternative == std::variant_size_v<AnyNet>) {
+DetectorNet load_detector(TensorFile file) {
+  if constexpr (alternative == std::variant_size_v<DetectorNet>) {
     fail(file.source, ": this program has no model of the kind ", model_kind(file));
   } else {
-    using Net = std::variant_alternative_t<alternative, AnyNet>;
+    using Net = std::variant_alternative_t<alternative, DetectorNet>;
     if (model_kind(file) == Net::kind()) return load<Net>(std::move(file));
-    return load_by_kind<alternative + 1>(std::move(file));
+    return load_detector<alternative + 1>(std::move(file));
   }
 }
 
 }  // namespace
 
-std::vector<std::string> model_names() {
+std::vector<std::string> detector_names() {
   std::vector<std::string> names;
-  names.reserve(makers.size());
-  for (const auto& [name, maker] : makers) names.push_back(name);
+  names.reserve(detectors.size());
+  for (const auto& [name, maker] : detectors) names.push_back(name);
   return names;
 }
 
-AnyNet make_model(const std::string& name, int classes) { return makers.at(name)(classes); }
-
-AnyNet load_model(const Path& path) { return load_by_kind(read_tensors(path.empty() ? POMONA_BUNDLED_MODEL : path)); }
-
-void save_model(const AnyNet& net, const Path& path) {
-  std::visit([&](const auto& model) { save(model, path); }, net);
+std::vector<std::string> model_names() {
+  std::vector<std::string> names = detector_names();
+  for (const auto& [name, maker] : segmenters) names.push_back(name);
+  return names;
 }
 
-void load_backbone(AnyNet& net, const Path& path) {
+bool is_segmenter(const std::string& name) { return segmenters.contains(name); }
+DetectorNet make_detector(const std::string& name, int classes) { return detectors.at(name)(classes); }
+SegmenterNet make_segmenter(const std::string& name, int classes) { return segmenters.at(name)(classes); }
+
+AnyNet load_model(const Path& path) {
+  TensorFile file = read_tensors(path.empty() ? POMONA_BUNDLED_MODEL : path);
+  if (model_kind(file) == SegmenterNet::kind()) return load<SegmenterNet>(std::move(file));
+  return load_detector(std::move(file));
+}
+
+void save_model(const AnyNet& net, const Path& path) {
+  if (const auto* segmenter = std::get_if<SegmenterNet>(&net)) return save(*segmenter, path);
+  std::visit([&](const auto& model) { save(model, path); }, std::get<DetectorNet>(net));
+}
+
+void load_backbone(DetectorNet& net, const Path& path) {
   std::visit([&](auto& model) { load_pretrained(model, path); }, net);
 }
 
-AnyNet import_model(const std::string& name, const Path& path) {
+void load_backbone(SegmenterNet& net, const Path& path) { load_pretrained(net, path); }
+
+DetectorNet import_model(const std::string& name, const Path& path) {
   TensorFile file = read_tensors(path);
-  AnyNet net = make_model(name, mmdetection_classes(file));
+  DetectorNet net = make_detector(name, mmdetection_classes(file));
   std::visit([&](auto& model) { import_mmdetection(model, std::move(file)); }, net);
   return net;
 }

@@ -7,21 +7,28 @@
 
 #include "pomona/core/files.hpp"
 #include "pomona/models/atss.hpp"
+#include "pomona/models/tree_part.hpp"
 
 namespace cli {
 
-using AnyNet = std::variant<pomona::AtssResNet, pomona::AtssMobile>;
+using DetectorNet = std::variant<pomona::AtssResNet, pomona::AtssMobile>;
+using SegmenterNet = pomona::TreePartNet;
+using AnyNet = std::variant<DetectorNet, SegmenterNet>;
 
+std::vector<std::string> detector_names();
 std::vector<std::string> model_names();
-AnyNet make_model(const std::string& name, int classes);
+bool is_segmenter(const std::string& name);
+DetectorNet make_detector(const std::string& name, int classes);
+SegmenterNet make_segmenter(const std::string& name, int classes);
 
 /// An empty path means the bundled apple model.
 AnyNet load_model(const pomona::Path& path);
 void save_model(const AnyNet& net, const pomona::Path& path);
-void load_backbone(AnyNet& net, const pomona::Path& path);
-AnyNet import_model(const std::string& name, const pomona::Path& path);
+void load_backbone(DetectorNet& net, const pomona::Path& path);
+void load_backbone(SegmenterNet& net, const pomona::Path& path);
+DetectorNet import_model(const std::string& name, const pomona::Path& path);
 
-inline pomona::DetectorSettings& settings_of(AnyNet& net) {
+inline pomona::DetectorSettings& settings_of(DetectorNet& net) {
   return std::visit([](auto& model) -> pomona::DetectorSettings& { return model.settings; }, net);
 }
 

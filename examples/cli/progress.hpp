@@ -13,7 +13,9 @@
 
 namespace cli {
 
-inline std::string decimals(double value, int places) { return pomona::text(std::fixed, std::setprecision(places), value); }
+inline std::string decimals(double value, int places) {
+  return pomona::text(std::fixed, std::setprecision(places), value);
+}
 
 class Progress {
  public:

@@ -1,5 +1,5 @@
-// Times a model on random pixels that are already on the device. Inference stops at the head's outputs. A training
-// step is forward, assignment, losses, backward and SGD, with ten objects an image.
+// Times a model on random pixels that are already on the device. A detector's inference stops at the head's outputs,
+// and a segmenter's includes the argmax. A training step is forward, assignment, losses, backward and SGD.
 #pragma once
 
 #include <chrono>
@@ -82,18 +82,27 @@ std::vector<LayerTime> time_layers(Plan<G>& plan, typename G::Backend& backend) 
   return layers;
 }
 
-inline Batch random_batch(const Workload& workload, int classes) {
+inline void draw_labels(std::vector<Target>& objects, Extent size, int classes, Random& random) {
+  const double side = std::min(size.width, size.height) / 6.4;
+  while (objects.size() < 10) {
+    const double x = random.uniform(0, size.width - side);
+    const double y = random.uniform(0, size.height - side);
+    objects.push_back({BasicBox<double>{x, y, x + side, y + side}.as<float>(), random.below(classes)});
+  }
+}
+
+inline void draw_labels(Mask& mask, Extent size, int classes, Random& random) {
+  mask = Mask::filled(size);
+  std::ranges::generate(mask.labels, [&] { return random.below(classes); });
+}
+
+template <class Batch>
+Batch random_batch(const Workload& workload, int classes) {
   Random random(0);
   Batch batch{std::vector(workload.batch, Image::black(workload.size))};
   for (Image& image : batch.images) {
-    for (std::uint8_t& byte : image.rgb) byte = static_cast<std::uint8_t>(random.bits());
-    std::vector<Target>& objects = batch.targets.emplace_back(10);
-    const double side = std::min(image.width, image.height) / 6.4;
-    for (Target& object : objects) {
-      const double x = random.uniform(0, image.width - side);
-      const double y = random.uniform(0, image.height - side);
-      object = {BasicBox<double>{x, y, x + side, y + side}.as<float>(), random.below(classes)};
-    }
+    std::ranges::generate(image.rgb, [&] { return random.bits(); });
+    draw_labels(batch.labels.emplace_back(), workload.size, classes, random);
   }
   return batch;
 }
@@ -114,23 +123,30 @@ BenchmarkResult measure(G graph, Parameters& parameters, typename G::Backend bac
 
 template <class Net, class Backend>
 BenchmarkResult run_benchmark(Net& net, Backend backend, const Workload& workload) {
-  const Batch batch = random_batch(workload, net.class_count());
+  const auto batch = random_batch<BatchFor<Net>>(workload, net.class_count());
   // Residual paths start switched off, and zeros cost a processor less power than real values do.
   for (Parameter& parameter : net.parameters) {
-    if (parameter.dimensions.size() == 1 && parameter.name.ends_with(".weight")) parameter.initializer = init::constant(0.5);
+    if (parameter.dimensions.size() == 1 && parameter.name.ends_with(".weight"))
+      parameter.initializer = init::constant(0.5);
   }
   if (!workload.training) {
     InferenceGraph<Backend> graph(net.parameters);
     const Photos photos(graph, workload.batch, workload.size.padded());
-    const auto outputs = net(photos);
-    for (const auto& output : {outputs.class_logits, outputs.deltas, outputs.centerness_logits}) graph.keep(output);
+    if constexpr (SegmentationModel<Net>) {
+      net.classes(photos);
+    } else {
+      const auto outputs = net(photos);
+      for (const auto& output : {outputs.class_logits, outputs.deltas, outputs.centerness_logits}) graph.keep(output);
+    }
     return measure(std::move(graph), net.parameters, backend, workload,
                    [&](auto& plan) { write_photos(plan, photos, batch.images); });
   }
-  if (!workload.live_norm) net.freeze_as_paper();
+  if constexpr (!SegmentationModel<Net>) {
+    if (!workload.live_norm) net.freeze_as_paper();
+  }
   TrainingGraph<Backend> graph(net.parameters);
   const RecordedLosses recorded(graph, net, batch);
-  const auto settings = optimize(graph, Recipe::paper().optimizer);
+  const auto settings = optimize(graph, Recipe::apple_paper().optimizer);
   return measure(std::move(graph), net.parameters, backend, workload, [&](auto& plan) {
     recorded.write(plan, batch);
     plan.write(settings, std::vector{step_settings<typename Backend::Real>(0, 1e-6)});

@@ -1,15 +1,18 @@
 // The whole library. nvcc adds the CUDA back end; with another compiler, include "pomona/cuda/backend.hpp" and link
-// the pomona_cuda archive to get it.
+// the pomona_cuda archive to get it. Mask files need libspng, so "pomona/data/load_mask_dataset.hpp" is apart too.
 #pragma once
 
 #include "pomona/cpu/backend.hpp"
 #include "pomona/data/load_dataset.hpp"
 #include "pomona/eval/average_precision.hpp"
 #include "pomona/models/atss.hpp"
+#include "pomona/models/tree_part.hpp"
+#include "pomona/predict/segment_dataset.hpp"
 #include "pomona/report/picture.hpp"
 #include "pomona/store/model_file.hpp"
 #include "pomona/store/published_weights.hpp"
-#include "pomona/train/train.hpp"
+#include "pomona/train/train_detector.hpp"
+#include "pomona/train/train_segmenter.hpp"
 
 #ifdef __CUDACC__
 #include "pomona/cuda/backend.hpp"

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include "pomona/data/drawn_orchard.hpp"
+#include "pomona/data/drawn_trees.hpp"
 #include "pomona/store/safetensors.hpp"
 #include "support/program.hpp"
 
@@ -60,9 +61,12 @@ TEST_CASE_FIXTURE(Orchard, "the paper's recipe keeps the statistics and early la
   }
   write_tensors(path() / "backbone.safetensors", backbone);
   check_refused(train + "--recipe paper --out second", "--pretrained");
-  CHECK(json(train + "--recipe paper --pretrained backbone.safetensors --size 64 --steps 30 --out second")["steps"] == 30);
+  CHECK(json(train + "--recipe paper --pretrained backbone.safetensors --size 64 --steps 30 --out second")["steps"] ==
+        30);
   const TensorFile second = read_tensors(path() / "second/model.safetensors");
-  const auto kept = [&](const std::string& name) { return second.tensors.at("backbone." + name).values == backbone.tensors[name].values; };
+  const auto kept = [&](const std::string& name) {
+    return second.tensors.at("backbone." + name).values == backbone.tensors[name].values;
+  };
   CHECK((kept("conv_stem.weight") && kept("blocks.0.0.bn1.bias") && kept("blocks.4.0.bn1.running_var")));
   CHECK((!kept("blocks.1.0.conv_pw.weight") && !kept("blocks.4.0.bn1.bias")));
 }
@@ -71,7 +75,8 @@ TEST_CASE_FIXTURE(Program, "a bare state dict is imported with mmdetection's set
   TensorFile file = read_tensors(POMONA_FIXTURES "/../../data/apples.safetensors");
   file.metadata.clear();
   write_tensors(path() / "state.safetensors", file);
-  check_refused("detect " POMONA_FIXTURES "/cases/row1.jpg --out out --weights state.safetensors", "not a pomona model");
+  check_refused("detect " POMONA_FIXTURES "/cases/row1.jpg --out out --weights state.safetensors",
+                "not a pomona model");
   check_refused("import --model atss-r50 state.safetensors --out model", "backbone.conv1.weight is missing");
   check_refused("import --model atss-mobile state.safetensors --out state.safetensors", "overwrite");
   json("import --model atss-mobile --classes pear state.safetensors --out model");
@@ -92,6 +97,32 @@ TEST_CASE_FIXTURE(Program, "the bundled model reports an unreadable photo and co
   CHECK(result.status == 1);
   CHECK(result.errors.find("0.jpg") != std::string::npos);
   CHECK(lines("out/counts.csv") == std::vector<std::string>{"image,count", "1/a.jpg,0", "2/a.jpg,0"});
+}
+
+TEST_CASE_FIXTURE(Program, "a segmenter learns drawn trees, and its masks score as eval says") {
+  draw_trees(path() / "trees", 40, {64, 96}, 1);
+  const std::string train = "train --model tree-part-small --data trees --paper-split ";
+  const auto trained = json(train + "--steps 150 --lr 0.005 --out run");
+  const std::string weights = " --weights run/model.safetensors";
+  const auto scored = json("eval --data trees --paper-split" + weights);
+  CHECK(scored == trained["val"]);
+  CHECK(scored["images"] == 12);
+  CHECK((scored["iou"][1] > 0.3 && scored["iou"][2] > 0.3));
+
+  CHECK(json("segment trees/images --out guessed" + weights)["images"] == 40);
+  CHECK(find_photos({path() / "guessed/pictures"}).size() == 40);
+  std::filesystem::copy(path() / "trees/images", path() / "guessed/images");
+  CHECK(json("eval --data guessed" + weights)["miou"] == 1);
+
+  check_refused("segment trees/images --out trees" + weights, "would be overwritten");
+  check_refused("detect trees/images --out out" + weights, "use `segment`");
+  check_refused("eval --data trees", "tree-part model");
+  check_refused(train + "--batch 1 --out single", "batch of at least 2");
+  const Path mask = find_photos({path() / "trees/masks"}).back();
+  write_mask(mask, Mask::filled({64, 96}, 7));
+  check_refused("eval --data trees" + weights, mask.filename());
+  write_mask(mask, Mask::filled({64, 95}));
+  check_refused(train + "--out wrong", mask.filename());
 }
 
 TEST_CASE_FIXTURE(Program, "bench gives time, memory and launches") {

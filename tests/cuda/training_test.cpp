@@ -2,15 +2,18 @@
 #include "cuda/device.hpp"
 #include "pomona/cpu/reference.hpp"
 #include "pomona/models/atss.hpp"
+#include "pomona/models/tree_part.hpp"
 #include "pomona/predict/detector.hpp"
+#include "pomona/predict/segmenter.hpp"
 #include "pomona/train/trainer.hpp"
 #include "support/distance.hpp"
 
 namespace pomona::test {
 namespace {
 
-Batch two_photos() {
-  Batch batch{{Image::black({64, 90}), Image::black({50, 40})}, {{{{8, 6, 55, 49}, 0}, {{50, 21, 87, 60}, 1}}, {}}};
+ObjectBatch two_photos() {
+  ObjectBatch batch{{Image::black({64, 90}), Image::black({50, 40})},
+                    {{{{8, 6, 55, 49}, 0}, {{50, 21, 87, 60}, 1}}, {}}};
   Random random(2);
   for (Image& image : batch.images) std::ranges::generate(image.rgb, [&] { return random.below(128); });
   fill(batch.images[0], {8, 6, 55, 49}, {220, 30, 30});
@@ -30,7 +33,8 @@ struct Run {
 
   std::vector<float> weights() const {
     std::vector<float> all;
-    for (const Parameter& parameter : net.parameters) all.insert(all.end(), parameter.values.begin(), parameter.values.end());
+    for (const Parameter& parameter : net.parameters)
+      all.insert(all.end(), parameter.values.begin(), parameter.values.end());
     return all;
   }
 };
@@ -39,7 +43,8 @@ template <class Backend>
 Run take_steps(AtssResNet net, const Optimizer& optimizer, double rate, int steps) {
   Trainer trainer(net, Backend{}, optimizer);
   std::vector<double> losses;
-  for (int step = 0; step < steps; ++step) losses.push_back(StepReport{.losses = trainer.step(two_photos(), rate)}.total_loss());
+  for (int step = 0; step < steps; ++step)
+    losses.push_back(StepReport{.losses = trainer.step(two_photos(), rate)}.total_loss());
   trainer.store();
   return {net, losses};
 }
@@ -71,7 +76,8 @@ TEST_CASE("bf16 AdamW steps on CUDA learn as the plain back end's do, whatever t
 TEST_CASE("CUDA finds the plain back end's detections" * needs_device()) {
   AtssResNet net = narrow_net();
   for (Parameter& parameter : net.parameters) {
-    if (parameter.within("bbox_head.atss_cls.weight")) std::ranges::for_each(parameter.values, [](float& w) { w *= 20; });
+    if (parameter.within("bbox_head.atss_cls.weight"))
+      std::ranges::for_each(parameter.values, [](float& w) { w *= 20; });
   }
   net.settings.input = InputSize::of(64, false);
   const auto rows = [&](auto backend) {
@@ -84,6 +90,29 @@ TEST_CASE("CUDA finds the plain back end's detections" * needs_device()) {
   const std::vector<float> expected = rows(Reference<float>{});
   REQUIRE(expected.size() / 6 >= 5);
   CHECK(distance(rows(BasicCuda<float>{}), expected) <= 1e-2);
+}
+
+TEST_CASE("a segmenter's step and mask on CUDA are the plain back end's" * needs_device()) {
+  MaskBatch batch{two_photos().images};
+  for (Image& image : batch.images) {
+    image = resize(image, {32, 60});
+    Mask& mask = batch.labels.emplace_back(Mask::filled(image.size()));
+    for (std::size_t i = 0; i < mask.labels.size(); ++i) mask.labels[i] = image.rgb[3 * i] / 100;
+  }
+  const auto step_and_mask = [&](auto backend) {
+    TreePartNet net{{.large = false}, {.refined = {8, 8, 8, 8}, .width = 8}};
+    net.parameters.initialize(0);
+    Trainer trainer(net, backend, {Optimizer::Rule::sgd, 5e-4});
+    std::vector<double> losses(2);
+    for (double& loss : losses) loss = StepReport{.losses = trainer.step(batch, 1e-3)}.total_loss();
+    trainer.store();
+    return std::pair(losses, Segmenter(net, backend)(batch.images[0]));
+  };
+  const auto actual = step_and_mask(BasicCuda<float>{});
+  const auto expected = step_and_mask(Reference<float>{});
+  CHECK(expected.first[1] < expected.first[0]);
+  CHECK(distance(actual.first, expected.first) <= 1e-4);
+  CHECK(actual.second == expected.second);
 }
 
 }  // namespace

@@ -27,7 +27,8 @@ TEST_CASE("blocks that are live together never share memory") {
       if (!blocks[a].used()) continue;
       CHECK((plan.offsets[a] % 256 == 0 && plan.offsets[a] + blocks[a].bytes <= plan.bytes));
       for (std::size_t b = 0; b < a; ++b) {
-        const bool apart = plan.offsets[a] + blocks[a].bytes <= plan.offsets[b] || plan.offsets[b] + blocks[b].bytes <= plan.offsets[a];
+        const bool apart = plan.offsets[a] + blocks[a].bytes <= plan.offsets[b] ||
+                           plan.offsets[b] + blocks[b].bytes <= plan.offsets[a];
         clashes += blocks[b].used() && blocks[a].overlaps(blocks[b]) && !apart ? 1 : 0;
       }
     }
@@ -119,7 +120,8 @@ TEST_CASE_FIXTURE(Block, "a wrong shape is an error that names the layer") {
 TEST_CASE("SGD and AdamW take PyTorch's steps") {
   const auto after_three_steps = [](const Optimizer& optimizer) {
     Parameters parameters;
-    const Conv line({parameters, "line"}, {.inputs = 1, .outputs = 1, .weight = init::constant(2), .bias = init::constant(-1)});
+    const Conv line({parameters, "line"},
+                    {.inputs = 1, .outputs = 1, .weight = init::constant(2), .bias = init::constant(-1)});
     parameters.initialize(0);
     TrainingGraph<Plain> graph(parameters);
     const auto x = graph.input("x", Shape{});
@@ -137,8 +139,8 @@ TEST_CASE("SGD and AdamW take PyTorch's steps") {
     runtime.store(parameters);
     return std::vector{parameters.begin()[0].values[0], parameters.begin()[1].values[0]};
   };
-  CHECK(distance(after_three_steps({Optimizer::Rule::sgd, 0.05}), std::vector{1.43745204,-1.23252373}) <= 1e-6);
-  CHECK(distance(after_three_steps({Optimizer::Rule::adamw, 0.05}), std::vector{1.82685986,-1.11682369}) <= 1e-6);
+  CHECK(distance(after_three_steps({Optimizer::Rule::sgd, 0.05}), std::vector{1.43745204, -1.23252373}) <= 1e-6);
+  CHECK(distance(after_three_steps({Optimizer::Rule::adamw, 0.05}), std::vector{1.82685986, -1.11682369}) <= 1e-6);
 }
 
 }  // namespace

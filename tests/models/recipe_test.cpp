@@ -9,20 +9,21 @@ namespace pomona::test {
 namespace {
 
 TEST_CASE("the paper's recipe is mmdetection's 1x schedule") {
-  const Recipe paper = Recipe::paper();
+  const Recipe paper = Recipe::apple_paper();
   constexpr Index epoch = 1560;
   const Index total = paper.total_steps(3119);
   CHECK(total == 12 * epoch);
-  const std::pair<Index, double> rates[] = {{0, 1e-5},           {250, 0.01 * (0.001 + 0.999 * 250 / 499)},
-                                            {499, 0.01},         {8 * epoch - 1, 0.01},
-                                            {8 * epoch, 1e-3},   {11 * epoch - 1, 1e-3},
+  const std::pair<Index, double> rates[] = {{0, 1e-5},         {250, 0.01 * (0.001 + 0.999 * 250 / 499)},
+                                            {499, 0.01},       {8 * epoch - 1, 0.01},
+                                            {8 * epoch, 1e-3}, {11 * epoch - 1, 1e-3},
                                             {11 * epoch, 1e-4}};
   for (const auto& rate : rates) CHECK(std::abs(paper.rate_at(rate.first, total) / rate.second - 1) <= 1e-12);
 }
 
 TEST_CASE("the plain recipe warms up for 100 steps under a cosine") {
   for (const int step : {0, 49, 99, 100, 750, 1499}) {
-    const double expected = 1e-3 * std::min(1.0, (step + 1) / 100.0) * (1 + std::cos(std::numbers::pi * step / 1500)) / 2;
+    const double expected =
+        1e-3 * std::min(1.0, (step + 1) / 100.0) * (1 + std::cos(std::numbers::pi * step / 1500)) / 2;
     CHECK(std::abs(Recipe::plain().rate_at(step, 1500) / expected - 1) <= 1e-9);
   }
 }

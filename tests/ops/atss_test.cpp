@@ -26,7 +26,8 @@ struct Scene {
 
   /// The head's outputs are constants.
   Scene(Extent size, std::vector<Target> targets, const SelectionRules& rules = SelectionRules::mmdetection()) {
-    for (int level = 0; level < 5; ++level) cells.extents[level] = cells.with_extent(size).strided(8 << level).extents[0];
+    for (int level = 0; level < 5; ++level)
+      cells.extents[level] = cells.with_extent(size).strided(8 << level).extents[0];
     const Photos photos(graph, 1, size);
     const auto count = static_cast<int>(targets.size());
     targets.emplace_back();
@@ -102,7 +103,8 @@ TEST_CASE("the windowed search finds the nine nearest of all anchors") {
       std::iota(all.begin(), all.end(), 0);
       std::ranges::stable_sort(all, {}, [&](int cell) {
         const auto [row, column] = std::div(cell, extent.width);
-        return std::pow(column * (8 << level) - static_cast<int>(x), 2) + std::pow(row * (8 << level) - static_cast<int>(y), 2);
+        return std::pow(column * (8 << level) - static_cast<int>(x), 2) +
+               std::pow(row * (8 << level) - static_cast<int>(y), 2);
       });
       all.resize(std::min<std::size_t>(all.size(), 9));
       const auto found = scene.candidates()[level];

@@ -29,8 +29,8 @@ TEST_CASE("fusion changes no output and no gradient") {
   const std::vector<std::string> names = op_case_names();
   for (std::size_t index = 0; index < names.size(); ++index) {
     INFO(names[index]);
-    check_same(plain_in_double(index, {PlanStyle::fast, false}), plain_in_double(index, {PlanStyle::inspectable, false}),
-               1e-12);
+    check_same(plain_in_double(index, {PlanStyle::fast, false}),
+               plain_in_double(index, {PlanStyle::inspectable, false}), 1e-12);
   }
 }
 

@@ -1,34 +1,23 @@
-"""Writes mmdetection's answers for the ATSS tests: python atss.py FIXTURES_DIR [--full]
-
-Weights and pixels come from a formula that tests/support/oracle.hpp repeats, so only the answers are stored. A gradient
-is stored as a sketch of 32 numbers, whose distance from another sketch estimates the distance between the gradients.
-With --full the gradients themselves are stored too (130 MB); point POMONA_FULL_ORACLE at that folder to check them.
-"""
+"""Writes mmdetection's answers for the ATSS tests: python atss.py FIXTURES_DIR [--full]"""
 
 import argparse
 import copy
-import json
-import math
 from pathlib import Path
 from typing import Any
 
 import mmdet
-import numpy as np
 import torch
 import torchvision
+from formulas import Answers, fill_weights, photo_bgr, save_answers
 from mmdet.datasets.transforms import PackDetInputs, Resize
 from mmdet.registry import MODELS
 from mmdet.structures import DetDataSample
 from mmdet.utils import register_all_modules
 from mmengine import Config
 from mmengine.structures import InstanceData
-from numpy.typing import NDArray
-from safetensors.torch import save_file
 from torch import Tensor, nn
 
 CLASSES = 3
-SKETCH_SIZE = 32
-GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 TEST_SCALE = (333, 200)
 TEST_PHOTOS = [(150, 230), (301, 97)]
 # Height, width and objects (x1, y1, x2, y2, label). No two anchors are equally far from an object's centre.
@@ -37,52 +26,6 @@ TRAINING_PHOTOS = [
     (160, 100, [(4.5, 21.25, 97.125, 150.5, 1), (60.25, 7.5, 85.625, 38.75, 2), (1.5, 1.75, 6.25, 5.125, 0)]),
     (70, 130, []),
 ]
-Answers = dict[str, Tensor]
-
-
-def mix(z: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return z ^ (z >> np.uint64(31))
-
-
-def random_bits(name: str, count: int) -> NDArray[np.uint64]:
-    """pomona's Random(0).fork(name)."""
-    key = mix(np.array([GOLDEN_GAMMA]))
-    for letter in name.encode():
-        key = mix((key ^ mix(np.array([letter], np.uint64))) + GOLDEN_GAMMA)
-    return mix(key + np.arange(1, count + 1, dtype=np.uint64) * GOLDEN_GAMMA)
-
-
-def weight_range(name: str, shape: list[int]) -> tuple[float, float]:
-    """The centre and half-width that keep activations near 1 through the whole network."""
-    if len(shape) == 4:
-        return 0, math.sqrt((6 if name.startswith("backbone") else 3) / math.prod(shape[1:]))
-    if name.endswith("atss_cls.bias"):
-        return -3.5, 0.25
-    if name.endswith(("bias", "running_mean")):
-        return 0, 0.125
-    return (0.25, 0.125) if name.endswith("bn3.weight") else (1, 0.25)
-
-
-def weight(name: str, shape: list[int]) -> Tensor:
-    centre, spread = weight_range(name, shape)
-    uniform = (random_bits(name, math.prod(shape)) >> np.uint64(11)).astype(np.float64) * 2.0**-53
-    return torch.from_numpy((centre + spread * (2 * uniform - 1)).astype(np.float32)).reshape(shape)
-
-
-def photo_bgr(height: int, width: int) -> NDArray[np.uint8]:
-    """Blocks of colour under noise."""
-    noise = (random_bits("noise", height * width * 3) >> np.uint64(58)).reshape(height, width, 3)
-    y, x, c = np.indices(noise.shape)
-    blocks = (y // 24 * 53 + x // 20 * 97 + c * 31) ** 2 % 192
-    return np.ascontiguousarray((blocks + noise.astype(np.int64)).astype(np.uint8)[..., ::-1])
-
-
-def sketch(values: Tensor) -> Tensor:
-    bits = random_bits("sketch", values.numel())
-    signed = np.where(bits >> np.uint64(63), -1, 1) * values.detach().flatten().numpy()
-    return torch.from_numpy(np.bincount((bits % np.uint64(SKETCH_SIZE)).astype(np.int64), signed, SKETCH_SIZE))
 
 
 @MODELS.register_module()
@@ -110,9 +53,7 @@ def build(mobile: bool) -> nn.Module:
         config.neck.update(in_channels=[16, 24, 48, 96], out_channels=64)
         config.bbox_head.update(in_channels=64, feat_channels=64, stacked_convs=2)
     model: nn.Module = MODELS.build(config)
-    for name, tensor in model.state_dict().items():
-        if tensor.is_floating_point():
-            tensor.copy_(weight(name, list(tensor.shape)))
+    fill_weights(model)
     return model
 
 
@@ -168,21 +109,8 @@ def write_answers(path: Path, mobile: bool, full: bool) -> None:
     model = build(mobile)
     answers = assignment(model) | detections(model) | {"losses": losses(copy.deepcopy(model), torch.float32)}
     losses(model.double(), torch.float64).sum().backward()
-    results = {name: p.grad for name, p in model.named_parameters() if p.requires_grad}
-    if mobile:
-        results |= {name: buffer for name, buffer in model.named_buffers() if "running" in name}
-    for name, result in results.items():
-        answers[f"sketch/{name}"] = sketch(result)
-        if full:
-            answers[f"full/{name}"] = result
-    metadata = {
-        "shapes": {name: list(tensor.shape) for name, tensor in model.state_dict().items() if tensor.is_floating_point()},
-        "training_photos": TRAINING_PHOTOS,
-        "test_photos": TEST_PHOTOS,
-        "test_scale": TEST_SCALE,
-    }
-    tensors = {name: tensor.detach().float().contiguous() for name, tensor in answers.items()}
-    save_file(tensors, path, {"inputs": json.dumps(metadata, separators=(",", ":"))})
+    inputs = {"training_photos": TRAINING_PHOTOS, "test_photos": TEST_PHOTOS, "test_scale": TEST_SCALE}
+    save_answers(path, model, answers, inputs, full)
 
 
 if __name__ == "__main__":

@@ -41,7 +41,8 @@ TEST_CASE("models have the published numbers of parameters") {
   AtssResNet net = atss_r50(1);
   net.freeze_as_paper();
   Index frozen = 0;
-  for (const Parameter& parameter : net.parameters) frozen += parameter.frozen && parameter.role == Role::weight ? parameter.size() : 0;
+  for (const Parameter& parameter : net.parameters)
+    frozen += parameter.frozen && parameter.role == Role::weight ? parameter.size() : 0;
   CHECK(frozen == 225'344);
 }
 
@@ -68,7 +69,8 @@ TEST_CASE_FIXTURE(TemporaryFolder, "a damaged model file is an error that names 
   const auto changed = [&](const std::string& from, const std::string& to) {
     return std::string(whole).replace(whole.find(from), to.size(), to);
   };
-  CHECK_THROWS_WITH(open(changed(R"("pomona_format":"1")", R"("pomona_format":"7")")), doctest::Contains("in format 7"));
+  CHECK_THROWS_WITH(open(changed(R"("pomona_format":"1")", R"("pomona_format":"7")")),
+                    doctest::Contains("in format 7"));
   CHECK_THROWS_WITH(open(changed(R"(depth\":18)", R"(depth\":19)")), doctest::Contains("not 19"));
   CHECK_THROWS_WITH(open(whole.substr(0, whole.size() - 4) + "\xff\xff\xff\xff"), doctest::Contains("NaN"));
 
@@ -88,7 +90,8 @@ TEST_CASE_FIXTURE(TemporaryFolder, "a damaged model file is an error that names 
 
 TEST_CASE("half, bfloat16 and double tensors are read") {
   const auto values = [](const char* type, int count, const std::string& data) {
-    const std::string header = text(R"({"t":{"dtype":")", type, R"(","shape":[)", count, R"(],"data_offsets":[0,)", data.size(), "]}}");
+    const std::string header =
+        text(R"({"t":{"dtype":")", type, R"(","shape":[)", count, R"(],"data_offsets":[0,)", data.size(), "]}}");
     return parse_tensors(with_header(header, data), "file").tensors.at("t").values;
   };
   using namespace std::string_literals;
@@ -105,18 +108,22 @@ TEST_CASE("a pretrained backbone must be exactly the model's") {
   load_pretrained(net, file);
   for (const Parameter& parameter : net.parameters) CHECK(parameter.values.empty() != parameter.within("backbone"));
 
-  CHECK_THROWS_WITH(load_pretrained(net, backbone_of(narrow_net(34).parameters)), doctest::Contains("no place for layer1.2"));
+  CHECK_THROWS_WITH(load_pretrained(net, backbone_of(narrow_net(34).parameters)),
+                    doctest::Contains("no place for layer1.2"));
   file.tensors["conv1.weight"].dimensions = {2, 7, 7, 3};
-  CHECK_THROWS_WITH(load_pretrained(net, file), "file: the tensor conv1.weight has the shape [2,7,7,3], but the model needs [2,3,7,7]");
+  CHECK_THROWS_WITH(load_pretrained(net, file),
+                    "file: the tensor conv1.weight has the shape [2,7,7,3], but the model needs [2,3,7,7]");
   file.tensors.erase("conv1.weight");
   CHECK_THROWS_WITH(load_pretrained(net, file), doctest::Contains("conv1.weight is missing"));
 }
 
 TEST_CASE("a MobileNet takes the epsilon of its weights' source") {
-  const auto shapes = nlohmann::json::parse(read_tensors(POMONA_FIXTURES "/atss_mobile.safetensors").metadata["inputs"])["shapes"];
+  const auto shapes =
+      nlohmann::json::parse(read_tensors(POMONA_FIXTURES "/atss_mobile.safetensors").metadata["inputs"])["shapes"];
   TensorFile torchvision;
   for (const auto& [name, shape] : shapes.items()) {
-    if (name.starts_with("backbone.")) torchvision.tensors[name.substr(9)] = {shape, std::vector<float>(Parameter{name, shape}.size())};
+    if (name.starts_with("backbone."))
+      torchvision.tensors[name.substr(9)] = {shape, std::vector<float>(Parameter{name, shape}.size())};
   }
   torchvision.tensors["features.12.0.weight"] = torchvision.tensors["classifier.0.bias"] = {};
   AtssMobile net = atss_mobile(1);

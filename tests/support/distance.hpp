@@ -22,6 +22,14 @@ double distance(const std::vector<A>& a, const std::vector<B>& b) {
   return length(differences);
 }
 
+template <class A, class B>
+double largest_difference(const std::vector<A>& a, const std::vector<B>& b) {
+  if (std::isnan(distance(a, b))) return NAN;
+  double largest = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) largest = std::fmax(largest, std::abs(static_cast<double>(a[i]) - b[i]));
+  return largest;
+}
+
 /// Relative L2. Against all zeros, only all zeros is near.
 template <class A, class B>
 double relative_error(const std::vector<A>& actual, const std::vector<B>& expected) {

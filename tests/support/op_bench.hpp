@@ -55,13 +55,21 @@ class OpBench {
     });
   }
 
+  /// An output with no gradient.
+  template <class T>
+  void report(Tensor<G, T> y) {
+    const std::string name = fresh_name("output");
+    reads_.push_back([=](Plan<G>& plan, Evaluation& result) { result.outputs[name] = doubles(plan.read(y)); });
+  }
+
   Evaluation run() {
     for (Parameter& parameter : parameters) parameter.values.resize(parameter.size());
     Runtime runtime(parameters, typename G::Backend{}, Mode::training);
     for (const ParameterId id : parameters.ids()) {
       const Parameter& parameter = parameters[id];
       const double low = parameter.name.ends_with("running_var") ? 0.5 : -1;
-      runtime.upload(runtime.weights() + runtime.offset(id), draw<typename G::Real>(parameter.name, parameter.size(), low, 1));
+      runtime.upload(runtime.weights() + runtime.offset(id),
+                     draw<typename G::Real>(parameter.name, parameter.size(), low, 1));
     }
     Plan plan(graph, runtime, trial_.style);
     for (const auto& write : writes_) write(plan);
@@ -95,7 +103,8 @@ class OpBench {
     for (const double along : direction(name, count)) {
       const double drawn = random.uniform(low, high);
       const double value = trial_.coarse ? Bf16(static_cast<float>(drawn)) : drawn;
-      values.push_back(static_cast<T>(static_cast<typename G::Real>(value + (name == trial_.moved ? trial_.step * along : 0))));
+      values.push_back(
+          static_cast<T>(static_cast<typename G::Real>(value + (name == trial_.moved ? trial_.step * along : 0))));
     }
     return values;
   }

@@ -16,6 +16,7 @@ inline StoredTensor formula_weight(const std::string& name, const std::vector<In
       return {0, std::sqrt((name.starts_with("backbone") ? 6.0 : 3.0) / static_cast<double>(fan_in))};
     }
     if (name.ends_with("atss_cls.bias")) return {-3.5, 0.25};
+    if (name.ends_with("gamma")) return {64, 16};
     if (name.ends_with("bias") || name.ends_with("running_mean")) return {0, 0.125};
     return name.ends_with("bn3.weight") ? std::pair(0.25, 0.125) : std::pair(1.0, 0.25);
   };
@@ -69,11 +70,11 @@ struct Oracle {
     return file;
   }
 
-  Batch training_batch() const {
-    Batch batch;
+  ObjectBatch training_batch() const {
+    ObjectBatch batch;
     for (const auto& photo : inputs["training_photos"]) {
       batch.images.push_back(formula_photo({photo[0], photo[1]}));
-      std::vector<Target>& targets = batch.targets.emplace_back();
+      std::vector<Target>& targets = batch.labels.emplace_back();
       for (const auto& row : photo[2]) targets.push_back({{row[0], row[1], row[2], row[3]}, row[4]});
     }
     return batch;

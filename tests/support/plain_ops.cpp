@@ -9,8 +9,12 @@ std::vector<std::string> op_case_names() {
   return names;
 }
 
-Evaluation plain_in_double(std::size_t index, const Trial& trial) { return evaluate_op<Reference<double>>(index, trial); }
+Evaluation plain_in_double(std::size_t index, const Trial& trial) {
+  return evaluate_op<Reference<double>>(index, trial);
+}
 
-Evaluation plain_in_bf16(std::size_t index, const Trial& trial) { return evaluate_op<Reference<float, Bf16>>(index, trial); }
+Evaluation plain_in_bf16(std::size_t index, const Trial& trial) {
+  return evaluate_op<Reference<float, Bf16>>(index, trial);
+}
 
 }  // namespace pomona::test

@@ -22,7 +22,8 @@ struct Program : TemporaryFolder {
 
   Result run(const std::string& arguments) const {
     const int status = std::system(text("cd ", path(), " && ", environment, ' ', Path(POMONA_PROGRAM), ' ', arguments,
-                                        " --device cpu >stdout.txt 2>stderr.txt").c_str());
+                                        " --device cpu >stdout.txt 2>stderr.txt")
+                                       .c_str());
     return {WEXITSTATUS(status), read("stdout.txt"), read("stderr.txt")};
   }
 

@@ -19,7 +19,8 @@ template <class Result>
 class Prefetch {
  public:
   /// Up to `ahead` jobs run beyond those that have been asked for.
-  Prefetch(Index jobs, int ahead, std::function<Result(Index)> job) : jobs_(jobs), ahead_(ahead), job_(std::move(job)) {}
+  Prefetch(Index jobs, int ahead, std::function<Result(Index)> job)
+      : jobs_(jobs), ahead_(ahead), job_(std::move(job)) {}
 
   /// Throws what the job threw, and then goes on with the job after it.
   Result next() { return std::move(next(1).front()); }

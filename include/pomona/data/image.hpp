@@ -39,6 +39,15 @@ struct Rectangle {
   bool empty() const { return right <= left || bottom <= top; }
 };
 
+/// The part of `rectangle` that lies on the image.
+inline Image crop(const Image& image, Rectangle rectangle) {
+  const Rectangle seen = rectangle.within(image.size());
+  Image part = Image::black({seen.bottom - seen.top, seen.right - seen.left});
+  for (int y = 0; y < part.height; ++y)
+    std::copy_n(image.pixel(seen.top + y, seen.left), 3 * part.width, part.pixel(y, 0));
+  return part;
+}
+
 /// Paints the part of `rectangle` that lies on the image.
 inline void fill(Image& image, Rectangle rectangle, Rgb colour) {
   const Rectangle seen = rectangle.within(image.size());

@@ -106,4 +106,10 @@ inline Image resize(const Image& image, Extent size) {
   return resized;
 }
 
+/// Bilinear sampling skips pixels once it shrinks by more than half, so this first halves, which is an average.
+inline Image resize_smoothly(const Image& image, Extent size) {
+  if (image.width <= 2 * size.width || image.height <= 2 * size.height) return resize(image, size);
+  return resize_smoothly(resize(image, {image.height / 2, image.width / 2}), size);
+}
+
 }  // namespace pomona

@@ -92,9 +92,10 @@ class AtssHead {
     const auto targets = atss_assign(grid, photos, objects);
     const auto [positives, centerness] = loss_normalizers(targets);
     const math::FocalLoss<Real> focal{outputs.class_logits.shape.channels};
-    return {anchor_loss("class_loss", focal, outputs.class_logits, targets, positives),
-            anchor_loss("box_loss", math::GiouLoss<Real>{grid, coder}, outputs.deltas, targets, centerness, 2),
-            anchor_loss("centerness_loss", math::CenternessLoss<Real>{}, outputs.centerness_logits, targets, positives)};
+    return {
+        anchor_loss("class_loss", focal, outputs.class_logits, targets, positives),
+        anchor_loss("box_loss", math::GiouLoss<Real>{grid, coder}, outputs.deltas, targets, centerness, 2),
+        anchor_loss("centerness_loss", math::CenternessLoss<Real>{}, outputs.centerness_logits, targets, positives)};
   }
 
   template <class G>

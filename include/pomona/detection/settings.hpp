@@ -26,8 +26,8 @@ struct InputSize {
   }
 
   void validate() const {
-    require(least_side <= short_side && short_side <= long_side && long_side <= most_side, "input sides of ", short_side,
-            " and ", long_side, " are not in order between ", least_side, " and ", most_side);
+    require(least_side <= short_side && short_side <= long_side && long_side <= most_side, "input sides of ",
+            short_side, " and ", long_side, " are not in order between ", least_side, " and ", most_side);
   }
 
   void fields(auto&& visit) {
@@ -45,6 +45,11 @@ struct DetectorSettings {
   float count_threshold = 0.3F;
   /// Whom the weights and their data are owed to.
   std::string credit;
+
+  std::vector<Detection> counted(std::vector<Detection> candidates) const {
+    std::erase_if(candidates, [&](const Detection& detection) { return detection.score < count_threshold; });
+    return candidates;
+  }
 
   void validate(int class_count) const {
     require(std::ssize(classes) == class_count, classes.size(), " class names for ", class_count, " classes");

@@ -44,6 +44,7 @@ struct Parameter {
   Initializer initializer;
   Role role = Role::weight;
   bool frozen = false;
+  bool decays = true;
   /// Empty until loaded or initialised. A filter is held as (outputs, rows, columns, inputs).
   std::vector<float> values;
 
@@ -110,6 +111,10 @@ class Parameters {
 
   void freeze(std::string_view scope) {
     for (Parameter& parameter : all_) parameter.frozen |= parameter.within(scope);
+  }
+
+  void exempt_from_decay(std::string_view scope) {
+    for (Parameter& parameter : all_) parameter.decays &= !parameter.within(scope);
   }
 
   /// Makes every batch norm use its stored statistics in training too.

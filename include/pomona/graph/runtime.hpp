@@ -21,18 +21,25 @@ struct ParameterLayout {
   static constexpr int row_length = 64;
 
   std::map<ParameterId, Index> offsets;
+  /// Where each group ends: those that learn and decay, those that only learn, and the rest.
+  Index decaying = 0;
   Index learning = 0;
   Index total = 0;
 
   ParameterLayout(const Parameters& parameters, Mode mode) {
-    for (const bool learns : {true, false}) {
+    const auto append = [&](const auto& belongs) {
       for (const ParameterId id : parameters.ids()) {
-        if ((mode == Mode::training && parameters[id].learns()) != learns) continue;
+        if (offsets.contains(id) || !belongs(parameters[id])) continue;
         offsets[id] = total;
         total += round_up(parameters[id].size(), Index{row_length});
       }
-      if (learns) learning = total;
+      return total;
+    };
+    if (mode == Mode::training) {
+      decaying = append([](const Parameter& parameter) { return parameter.learns() && parameter.decays; });
+      learning = append([](const Parameter& parameter) { return parameter.learns(); });
     }
+    append([](const Parameter& /*parameter*/) { return true; });
   }
 };
 

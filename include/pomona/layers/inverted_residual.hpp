@@ -43,7 +43,8 @@ class InvertedResidual {
         depthwise_norm_(scope / (block.expanded == inputs ? "bn1" : "bn2"), block.expanded, norm),
         project_(scope / (block.expanded == inputs ? "conv_pw" : "conv_pwl"),
                  scope / (block.expanded == inputs ? "bn2" : "bn3"), {block.expanded, block.outputs}, norm) {
-    if (block.expanded != inputs) expand_.emplace(scope / "conv_pw", scope / "bn1", ConvOptions{inputs, block.expanded}, norm);
+    if (block.expanded != inputs)
+      expand_.emplace(scope / "conv_pw", scope / "bn1", ConvOptions{inputs, block.expanded}, norm);
     if (block.squeezed > 0) attention_.emplace(scope / "se", block.expanded, block.squeezed);
   }
 

@@ -21,12 +21,11 @@ class ResidualBlock {
   };
 
   ResidualBlock(const Scope& scope, const Options& block) : name_(scope.name()) {
-    const auto path = block.bottleneck
-                          ? std::vector<ConvOptions>{{block.inputs, block.inner, 1},
-                                                     {block.inner, block.inner, 3, block.stride},
-                                                     {block.inner, block.outputs, 1}}
-                          : std::vector<ConvOptions>{{block.inputs, block.inner, 3, block.stride},
-                                                     {block.inner, block.outputs, 3}};
+    const auto path = block.bottleneck ? std::vector<ConvOptions>{{block.inputs, block.inner, 1},
+                                                                  {block.inner, block.inner, 3, block.stride},
+                                                                  {block.inner, block.outputs, 1}}
+                                       : std::vector<ConvOptions>{{block.inputs, block.inner, 3, block.stride},
+                                                                  {block.inner, block.outputs, 3}};
     for (std::size_t n = 1; n <= path.size(); ++n) {
       // The last gamma starts at zero, so that an untrained block passes its input through.
       path_.emplace_back(scope / text("conv", n), scope / text("bn", n), path[n - 1],

@@ -73,8 +73,9 @@ RealTensor<G> anchor_loss(const std::string& name, const Formula& formula, RealT
   using Real = typename G::Real;
   G& graph = *targets.graph;
   const Index last_item = predictions.shape.elements() / Formula::width - 1;
-  require(predictions.shape.with_channels(1) == targets.shape && formula.anchor_of(last_item) + 1 == targets.shape.pixels(),
-          name, ": predictions of ", predictions.shape, " do not fit this loss over anchors of ", targets.shape);
+  require(
+      predictions.shape.with_channels(1) == targets.shape && formula.anchor_of(last_item) + 1 == targets.shape.pixels(),
+      name, ": predictions of ", predictions.shape, " do not fit this loss over anchors of ", targets.shape);
   const auto loss = graph.template tensor<Real>(name, Shape{}, predictions.needs_gradient);
   graph.record({predictions.id, targets.id, normalizer.id}, {loss.id},
                ops::AnchorLoss<Real, Formula>{formula, weight, predictions, targets, normalizer, loss});

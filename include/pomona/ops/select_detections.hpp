@@ -86,8 +86,8 @@ struct SelectDetections {
 }  // namespace ops
 
 template <class G>
-Detections<G> select_detections(const DenseOutputs<G>& head, const math::AnchorGrid& grid, const math::DeltaCoder& coder,
-                                const Photos<G>& photos, SelectionRules rules) {
+Detections<G> select_detections(const DenseOutputs<G>& head, const math::AnchorGrid& grid,
+                                const math::DeltaCoder& coder, const Photos<G>& photos, SelectionRules rules) {
   rules.validate();
   G& graph = *photos.sizes.graph;
   const Shape& scored = head.class_logits.shape;

@@ -32,7 +32,8 @@ struct StackLevels {
 
 template <class G>
 Tensor<G> stack_levels(const std::string& name, const std::vector<Tensor<G>>& maps) {
-  require(!maps.empty() && maps.size() <= Shape::max_levels, name, ": a pyramid has 1 to ", Shape::max_levels, " levels");
+  require(!maps.empty() && maps.size() <= Shape::max_levels, name, ": a pyramid has 1 to ", Shape::max_levels,
+          " levels");
   Shape shape{maps[0].shape.batch, maps[0].shape.channels, 0};
   std::vector<int> inputs;
   for (const Tensor<G>& map : maps) {

@@ -9,9 +9,9 @@
 namespace pomona {
 
 struct Optimizer {
-  enum class Rule { sgd, adamw };
+  enum class Rule { sgd, adam, adamw };
   Rule rule = Rule::adamw;
-  /// It reaches every tensor that learns, biases and norms too. SGD adds it to the gradient; AdamW keeps it apart.
+  /// It reaches biases and norms too, unless the model exempts them. AdamW keeps it apart from the gradient.
   double weight_decay = 0.05;
 };
 
@@ -27,18 +27,27 @@ template <class G>
 auto optimize(G& graph, const Optimizer& optimizer) {
   using Real = typename G::Real;
   const Value<math::StepSettings<Real>> step = graph.template input<math::StepSettings<Real>>("step", Shape{});
-  const Index count = ParameterLayout(graph.parameters(), Mode::training).learning;
+  const ParameterLayout layout(graph.parameters(), Mode::training);
+  const Index count = layout.learning;
   require(count > 0, "nothing to train: every parameter is frozen");
   const Shape rows = Shape::matrix(static_cast<int>(count / ParameterLayout::row_length), ParameterLayout::row_length);
+  const math::Decay<Real> decay{static_cast<Real>(optimizer.weight_decay), layout.decaying / rows.channels};
   graph.update_with([=](Schedule<typename G::Backend>& s) {
     const auto state = [&](const char* name) { return s.data(s.template state<Real>(name, count)); };
-    const auto decay = static_cast<Real>(optimizer.weight_decay);
     if (optimizer.rule == Optimizer::Rule::sgd) {
       s.launch(math::SgdUpdate<Real>{rows, s.read(step), decay, s.all_parameter_gradients(), state("velocities"),
                                      s.all_parameters()});
     } else {
-      s.launch(math::AdamWUpdate<Real>{rows, s.read(step), decay, s.all_parameter_gradients(), state("means"),
-                                       state("squares"), s.all_parameters()});
+      math::AdamUpdate<Real> update{rows,
+                                    s.read(step),
+                                    {},
+                                    {},
+                                    s.all_parameter_gradients(),
+                                    state("means"),
+                                    state("squares"),
+                                    s.all_parameters()};
+      (optimizer.rule == Optimizer::Rule::adamw ? update.decay_apart : update.decay_in_gradient) = decay;
+      s.launch(update);
     }
   });
   return step;

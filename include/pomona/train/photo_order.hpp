@@ -19,7 +19,8 @@ inline std::vector<int> photo_order(const std::vector<Extent>& sizes, int batch,
   std::vector<int> shuffled(sizes.size());
   while (std::ssize(order) < steps * batch) {
     std::iota(shuffled.begin(), shuffled.end(), 0);
-    for (int i = static_cast<int>(shuffled.size()) - 1; i > 0; --i) std::swap(shuffled[i], shuffled[random.below(i + 1)]);
+    for (int i = static_cast<int>(shuffled.size()) - 1; i > 0; --i)
+      std::swap(shuffled[i], shuffled[random.below(i + 1)]);
     for (const int photo : shuffled) {
       std::vector<int>& group = waiting[sizes[photo].width < sizes[photo].height ? 1 : 0];
       group.push_back(photo);

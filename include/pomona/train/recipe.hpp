@@ -1,4 +1,4 @@
-// Everything that decides a training run. The defaults are the default recipe.
+// Everything that decides a training run. The defaults are the default recipe for detectors.
 #pragma once
 
 #include <cmath>
@@ -21,8 +21,10 @@ struct Recipe {
   Index steps = 2000;
   int epochs = 12;
   int batch = 8;
-  /// The short side that photos are scaled to. 0 keeps that of the median photo, up to 800.
+  /// The short side that photos are scaled to. 0 keeps the median photo's, up to 800, or for a segmenter each one's.
   int size = 0;
+  /// The side of the square crops that a segmenter trains on. 0 takes the median photo, up to 640 a side.
+  int tile = 0;
   std::uint64_t seed = 0;
 
   Optimizer optimizer;
@@ -33,6 +35,7 @@ struct Recipe {
   double warmup_start = 0.01;
   Augmentation augmentation{.flip = 0.5, .zoom = 1.4, .shift = 0.1, .colour = 0.3};
 
+  // For detectors only.
   /// Keeps every batch norm's statistics and the backbone's early layers as they were loaded.
   bool freeze = false;
   /// Leaves out photos with no objects, resizes with no antialiasing, and keeps 100 detections a photo.
@@ -42,7 +45,7 @@ struct Recipe {
   static Recipe plain() { return {.steps = 1500, .batch = 16, .augmentation = {.flip = 0.5}}; }
 
   /// The apple study's, which is mmdetection's "1x" schedule. It needs a pretrained backbone.
-  static Recipe paper() {
+  static Recipe apple_paper() {
     return {.steps = 0,
             .batch = 2,
             .size = 800,
@@ -54,6 +57,26 @@ struct Recipe {
             .augmentation = {.flip = 0.5},
             .freeze = true,
             .as_mmdetection = true};
+  }
+
+  static Recipe segmenter() {
+    return {.steps = 2000,
+            .batch = 8,
+            .learning_rate = 2e-3,
+            .augmentation = {.flip = 0.5, .zoom = 1.3, .colour = 0.3, .rotation = 20}};
+  }
+
+  static Recipe plain_segmenter() { return {.steps = 1500, .batch = 12, .augmentation = {.flip = 0.5}}; }
+
+  /// The guava paper states only the penalty of 5e-4. The other values are common practice.
+  static Recipe guava_paper() {
+    return {.steps = 0,
+            .epochs = 150,
+            .batch = 12,
+            .optimizer = {Optimizer::Rule::adam, 5e-4},
+            .learning_rate = 1e-4,
+            .warmup_steps = 0,
+            .augmentation = {.flip = 0.5, .zoom = 1.2, .colour = 0.3, .rotation = 45}};
   }
 
   Index total_steps(Index photos) const { return steps > 0 ? steps : epochs * divide_up(photos, Index{batch}); }

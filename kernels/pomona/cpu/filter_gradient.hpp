@@ -72,14 +72,14 @@ class FilterGradientBlocks {
   }
 
   /// The same `count` elements of one filter row, from each of `length` windows.
-  static void gather_row(const Windows<Real>& windows, int length, int row, int offset, int count, Real* to, Index pitch) {
+  static void gather_row(const Windows<Real>& windows, int length, int row, int offset, int count, Real* to,
+                         Index pitch) {
     const int end_whole = windows.has_row(row) ? windows.end_whole : windows.first_whole;
     for (int i = 0; i < windows.first_whole; ++i) windows.copy(i, row, offset, count, to + i * pitch);
     for (int i = windows.first_whole; i < end_whole; ++i) {
       const Real* from = windows.element(i, row, offset);
-      for_each_lanes<Real>(count, [&]<class Lanes>(Lanes /*lanes*/, int j) {
-        Lanes::store(to + i * pitch + j, Lanes::load(from + j));
-      });
+      for_each_lanes<Real>(
+          count, [&]<class Lanes>(Lanes /*lanes*/, int j) { Lanes::store(to + i * pitch + j, Lanes::load(from + j)); });
     }
     for (int i = end_whole; i < length; ++i) windows.copy(i, row, offset, count, to + i * pitch);
   }
@@ -96,7 +96,8 @@ class FilterGradientBlocks {
       const Real* starts[Sums::rows];
       for (int r = 0; r < Sums::rows; ++r) starts[r] = dy + k + std::min(r, rows - 1);
       for (int r = 0; r < rows; ++r) {
-        for (int column = 0; column < used; column += Sums::Lanes::count) __builtin_prefetch(corner + r * patch + column);
+        for (int column = 0; column < used; column += Sums::Lanes::count)
+          __builtin_prefetch(corner + r * patch + column);
       }
       alignas(64) Real sums[Sums::rows * Sums::width];
       Sums tile(nullptr);

@@ -1,7 +1,8 @@
 // Lanes on the vectors of the instruction set that the compiler targets.
 #pragma once
 
-#include <type_traits>
+#include <algorithm>
+#include <cstdint>
 
 // GCC 12 warns about its own AVX-512 headers (its bug 105593).
 #pragma GCC diagnostic push
@@ -31,6 +32,18 @@ struct VectorLanes {
 
   static Value load(const Real* from) { return Value::load_unaligned(from); }
   static void store(Real* to, Value value) { value.store_unaligned(to); }
+
+  static Value load(const std::uint8_t* from) {
+    Real widened[lanes];
+    std::copy_n(from, lanes, widened);
+    return load(widened);
+  }
+
+  static void store(std::uint8_t* to, Value value) {
+    Real wide[lanes];
+    store(wide, value);
+    std::transform(wide, wide + lanes, to, [](Real lane) { return static_cast<std::uint8_t>(lane); });
+  }
 
   static Real sum(Value value) {
     Real parts[lanes];

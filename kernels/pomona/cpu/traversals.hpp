@@ -39,17 +39,18 @@ template <class Real, class Kernel>
   Real* partials = kernel.partials + Index{index} * Kernel::terms * channels;
   std::fill_n(partials, Kernel::terms * channels, Real(0));
   const Index end = chunk.first_pixel + chunk.pixels;
-  for_each_run(kernel.shape, chunk.first_pixel, end, std::max(8, short_run(channels)), [&](Position start, Index pixel, int length) {
-    for_each_lanes<Real>(channels, [&]<class Lanes>(Lanes /*lanes*/, int channel) {
-      math::At<Lanes> at{start, pixel, channel, channels};
-      typename Lanes::Value sums[Kernel::terms];
-      POMONA_UNROLL
-      for (int term = 0; term < Kernel::terms; ++term) sums[term] = at.read(partials, term);
-      for (int i = 0; i < length; ++i, ++at.x, ++at.pixel) kernel(at, sums);
-      POMONA_UNROLL
-      for (int term = 0; term < Kernel::terms; ++term) at.write(partials, term, sums[term]);
-    });
-  });
+  for_each_run(kernel.shape, chunk.first_pixel, end, std::max(8, short_run(channels)),
+               [&](Position start, Index pixel, int length) {
+                 for_each_lanes<Real>(channels, [&]<class Lanes>(Lanes /*lanes*/, int channel) {
+                   math::At<Lanes> at{start, pixel, channel, channels};
+                   typename Lanes::Value sums[Kernel::terms];
+                   POMONA_UNROLL
+                   for (int term = 0; term < Kernel::terms; ++term) sums[term] = at.read(partials, term);
+                   for (int i = 0; i < length; ++i, ++at.x, ++at.pixel) kernel(at, sums);
+                   POMONA_UNROLL
+                   for (int term = 0; term < Kernel::terms; ++term) at.write(partials, term, sums[term]);
+                 });
+               });
 }
 
 template <class Real, class Kernel>

@@ -69,6 +69,9 @@ struct Vector {
   friend POMONA_HD Vector exp(const Vector& a) {
     return each_lane<Vector>([&](int i) { return std::exp(a.lanes[i]); });
   }
+  friend POMONA_HD Vector log(const Vector& a) {
+    return each_lane<Vector>([&](int i) { return std::log(a.lanes[i]); });
+  }
   friend POMONA_HD Vector select(const Mask& mask, Vector if_true, Vector if_false) {
     return each_lane<Vector>([&](int i) { return math::select(mask.lanes[i], if_true.lanes[i], if_false.lanes[i]); });
   }

@@ -31,7 +31,9 @@ struct Dual {
   POMONA_HD friend Dual operator-(const Dual& a) { return of(-a.value, -1, a); }
   POMONA_HD friend Dual operator+(const Dual& a, const Dual& b) { return of(a.value + b.value, 1, a, 1, b); }
   POMONA_HD friend Dual operator-(const Dual& a, const Dual& b) { return of(a.value - b.value, 1, a, -1, b); }
-  POMONA_HD friend Dual operator*(const Dual& a, const Dual& b) { return of(a.value * b.value, b.value, a, a.value, b); }
+  POMONA_HD friend Dual operator*(const Dual& a, const Dual& b) {
+    return of(a.value * b.value, b.value, a, a.value, b);
+  }
   POMONA_HD friend Dual operator/(const Dual& a, const Dual& b) {
     const Real ratio = a.value / b.value;
     return of(ratio, 1 / b.value, a, -ratio / b.value, b);

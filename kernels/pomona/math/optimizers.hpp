@@ -14,6 +14,18 @@ struct StepSettings {
   Real square_correction;  ///< 1 / (1 - beta2^step)
 };
 
+/// Weight decay for the first `rows` of the buffer.
+template <class Real>
+struct Decay {
+  Real strength = 0;
+  Index rows = 0;
+
+  template <class At>
+  POMONA_HD auto operator()(At at, typename At::Value weight) const {
+    return weight * typename At::Value(at.pixel < rows ? strength : Real(0));
+  }
+};
+
 inline constexpr double sgd_momentum = 0.9;
 inline constexpr double adam_beta1 = 0.9;
 inline constexpr double adam_beta2 = 0.999;
@@ -24,7 +36,7 @@ struct SgdUpdate {
   static constexpr Traversal traversal = Traversal::pixels;
   Shape shape;
   const StepSettings<Real>* step;
-  Real weight_decay;
+  Decay<Real> decay;
   const Real* gradients;
   Real* velocities;
   Real* weights;
@@ -33,18 +45,19 @@ struct SgdUpdate {
   POMONA_HD void operator()(At at) const {
     using Value = typename At::Value;
     const Value weight = at.read(weights);
-    const Value velocity = Value(sgd_momentum) * at.read(velocities) + at.read(gradients) + Value(weight_decay) * weight;
+    const Value velocity = Value(sgd_momentum) * at.read(velocities) + at.read(gradients) + decay(at, weight);
     at.write(velocities, velocity);
     at.write(weights, weight - Value(step->learning_rate) * velocity);
   }
 };
 
 template <class Real>
-struct AdamWUpdate {
+struct AdamUpdate {
   static constexpr Traversal traversal = Traversal::pixels;
   Shape shape;
   const StepSettings<Real>* step;
-  Real weight_decay;
+  Decay<Real> decay_in_gradient;  ///< Adam's: an L2 penalty.
+  Decay<Real> decay_apart;        ///< AdamW's.
   const Real* gradients;
   Real* means;
   Real* squares;
@@ -53,15 +66,15 @@ struct AdamWUpdate {
   template <class At>
   POMONA_HD void operator()(At at) const {
     using Value = typename At::Value;
-    const Value gradient = at.read(gradients);
+    const Value weight = at.read(weights);
+    const Value gradient = at.read(gradients) + decay_in_gradient(at, weight);
     const Value mean = Value(adam_beta1) * at.read(means) + Value(1 - adam_beta1) * gradient;
     const Value square = Value(adam_beta2) * at.read(squares) + Value(1 - adam_beta2) * gradient * gradient;
     const Value direction =
         mean * Value(step->mean_correction) / (sqrt(square * Value(step->square_correction)) + Value(adam_epsilon));
-    const Value weight = at.read(weights);
     at.write(means, mean);
     at.write(squares, square);
-    at.write(weights, weight - Value(step->learning_rate) * (direction + Value(weight_decay) * weight));
+    at.write(weights, weight - Value(step->learning_rate) * (direction + decay_apart(at, weight)));
   }
 };
 

@@ -1,4 +1,5 @@
-// Scalar spellings of what SIMD values offer, so that one formula serves a number, a CPU vector and a GPU thread's lanes.
+// Scalar spellings of what SIMD values offer, so that one formula serves a number, a CPU vector and a GPU thread's
+// lanes.
 #pragma once
 
 #include <cmath>

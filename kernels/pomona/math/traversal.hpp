@@ -37,7 +37,7 @@ struct Sink {
 };
 
 /// Lanes are adjacent channels handled together. A back end's wider Lanes have the same members, and their Value has
-/// arithmetic, comparisons, select(), sqrt(), exp() and a constructor that broadcasts.
+/// arithmetic, comparisons, select(), sqrt(), exp(), log() and a constructor that broadcasts.
 template <class Real>
 struct OneLane {
   using Value = Real;

@@ -4,6 +4,6 @@
 namespace pomona {
 
 POMONA_CUDA_KERNEL(math::SgdUpdate<float>);
-POMONA_CUDA_KERNEL(math::AdamWUpdate<float>);
+POMONA_CUDA_KERNEL(math::AdamUpdate<float>);
 
 }  // namespace pomona

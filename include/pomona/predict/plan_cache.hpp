@@ -1,0 +1,56 @@
+// A model on a device for prediction, with one plan for each padded input size that has come up.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "pomona/predict/network_input.hpp"
+
+namespace pomona {
+
+/// `Record{}(net, photos)` records the outputs that are wanted.
+template <class Net, class Backend, class Record>
+class PlanCache {
+  using G = InferenceGraph<Backend>;
+
+ public:
+  struct Entry {
+    Photos<G> photos;
+    std::invoke_result_t<Record, const Net&, const Photos<G>&> outputs;
+    Plan<G> plan;
+
+    Entry(G graph, const Net& net, Extent padded, Runtime<Backend>& runtime)
+        : photos(graph, 1, padded), outputs(Record{}(net, photos)), plan(std::move(graph), runtime) {}
+  };
+
+  PlanCache(Net net, Backend backend)
+      : net_(std::make_unique<Net>(std::move(net))),
+        runtime_(std::make_unique<Runtime<Backend>>(net_->parameters, std::move(backend), Mode::inference)) {
+    net_->settings.validate(net_->class_count());
+    for (Parameter& parameter : net_->parameters) parameter.values = std::vector<float>();
+  }
+
+  const auto& settings() const { return net_->settings; }
+
+  /// The outputs can be read from the entry's plan until the next run.
+  Entry& run(const Image& image) {
+    const Extent padded = image.size().padded();
+    const std::pair key(padded.height, padded.width);
+    if (!entries_.contains(key) && entries_.size() == most_entries) entries_.clear();
+    Entry& entry = entries_.try_emplace(key, G(net_->parameters), *net_, padded, *runtime_).first->second;
+    write_photos(entry.plan, entry.photos, {&image, 1});
+    entry.plan.run();
+    return entry;
+  }
+
+ private:
+  /// So that memory does not grow with a stream of odd sizes.
+  static constexpr std::size_t most_entries = 64;
+
+  // On the heap because plans point at them, and a cache may be moved.
+  std::unique_ptr<Net> net_;
+  std::unique_ptr<Runtime<Backend>> runtime_;
+  std::map<std::pair<int, int>, Entry> entries_;
+};
+
+}  // namespace pomona

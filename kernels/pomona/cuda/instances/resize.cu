@@ -1,0 +1,23 @@
+#include "pomona/cuda/definitions.hpp"
+#include "pomona/math/adaptive_mean.hpp"
+#include "pomona/math/bilinear.hpp"
+#include "pomona/math/pixel_classes.hpp"
+
+namespace pomona {
+
+POMONA_CUDA_KERNEL(math::AdaptiveMean<Bf16, float>);
+POMONA_CUDA_KERNEL(math::AdaptiveMean<float, float>);
+POMONA_CUDA_KERNEL(math::AdaptiveMeanGradient<Bf16, float>);
+POMONA_CUDA_KERNEL(math::AdaptiveMeanGradient<float, float>);
+POMONA_CUDA_KERNEL(math::Resize<Bf16, float>);
+POMONA_CUDA_KERNEL(math::Resize<float, float>);
+POMONA_CUDA_KERNEL(math::ResizeGradient<Bf16, float>);
+POMONA_CUDA_KERNEL(math::ResizeGradient<float, float>);
+POMONA_CUDA_KERNEL(math::WidenLogits<float>);
+POMONA_CUDA_KERNEL(math::BestClasses<float>);
+POMONA_CUDA_KERNEL(math::SumCrossEntropy<float>);
+POMONA_CUDA_KERNEL(math::TotalCrossEntropy<float>);
+POMONA_CUDA_KERNEL(math::CrossEntropyGradient<float>);
+POMONA_CUDA_KERNEL(math::NarrowLogitGradient<float>);
+
+}  // namespace pomona
