@@ -26,7 +26,7 @@ Outcome detect(const PhotoArguments& arguments, const Engine& engine) {
   auto* detector_net = std::get_if<DetectorNet>(&net);
   require(detector_net != nullptr, arguments.model.weights.string(), " is a segmenter: use `segment`");
   PhotoRun run(arguments, {"pictures"});
-  const DetectorSettings settings = settings_of(*detector_net);
+  const DetectorSettings settings = detector_net->settings;
   const AnyDetector detector = engine.detector(std::move(*detector_net));
 
   std::vector<PhotoCount> counts;

@@ -15,20 +15,16 @@ class EngineOn final : public Engine {
 
   void train(DetectorNet& net, const pomona::Dataset& dataset, const pomona::Recipe& recipe,
              const pomona::StepCallback& on_step) const override {
-    std::visit([&](auto& model) { pomona::train(model, dataset, backend_, recipe, on_step); }, net);
+    pomona::train(net, dataset, backend_, recipe, on_step);
   }
 
   AnyDetector detector(DetectorNet net) const override {
-    return std::visit(
-        [&]<class Net>(Net& model) -> AnyDetector {
-          auto shared = std::make_shared<pomona::Detector<Net, Backend>>(std::move(model), backend_);
-          return {[shared](const pomona::Image& photo) { return shared->candidates(photo); }};
-        },
-        net);
+    auto shared = std::make_shared<pomona::Detector<DetectorNet, Backend>>(std::move(net), backend_);
+    return {[shared](const pomona::Image& photo) { return shared->candidates(photo); }};
   }
 
   BenchmarkResult benchmark(DetectorNet net, const Workload& workload) const override {
-    return std::visit([&](auto& model) { return run_benchmark(model, backend_, workload); }, net);
+    return run_benchmark(net, backend_, workload);
   }
 
   void train(SegmenterNet& net, const pomona::MaskDataset& dataset, const pomona::Recipe& recipe,

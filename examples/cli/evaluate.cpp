@@ -97,7 +97,7 @@ Outcome evaluate_model(const SegmenterNet& net, const EvalArguments& arguments, 
 }
 
 Outcome evaluate_model(DetectorNet& net, const EvalArguments& arguments, const Engine& engine) {
-  const DetectorSettings& settings = settings_of(net);
+  const DetectorSettings& settings = net.settings;
   const Dataset dataset = with_classes(load_data(arguments.data), settings.classes);
   make_folder(arguments.out);
   announce(engine);

@@ -9,7 +9,7 @@ Outcome import_weights(const ImportArguments& arguments) {
   std::error_code ignored;
   require(!equivalent(arguments.file, arguments.out, ignored), "--out would overwrite ", arguments.file.string());
   DetectorNet net = import_model(arguments.model, arguments.file);
-  std::vector<std::string>& classes = settings_of(net).classes;
+  std::vector<std::string>& classes = net.settings.classes;
   if (!arguments.classes.empty()) {
     require(arguments.classes.size() == classes.size(), arguments.file.string(), " has ", classes.size(),
             " classes, but --classes names ", arguments.classes.size());

@@ -60,7 +60,7 @@ AnyNet load_model(const ModelArguments& arguments) {
     segmenter->settings.short_side = arguments.size.value_or(segmenter->settings.short_side);
     return net;
   }
-  DetectorSettings& settings = settings_of(std::get<DetectorNet>(net));
+  DetectorSettings& settings = std::get<DetectorNet>(net).settings;
   if (arguments.size) settings.input = InputSize::of(*arguments.size, settings.input.antialias);
   settings.count_threshold = arguments.threshold.value_or(settings.count_threshold);
   return net;

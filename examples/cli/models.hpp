@@ -5,13 +5,12 @@
 #include <variant>
 #include <vector>
 
+#include "detector_net.hpp"
 #include "pomona/core/files.hpp"
-#include "pomona/models/atss.hpp"
 #include "pomona/models/tree_part.hpp"
 
 namespace cli {
 
-using DetectorNet = std::variant<pomona::AtssResNet, pomona::AtssMobile>;
 using SegmenterNet = pomona::TreePartNet;
 using AnyNet = std::variant<DetectorNet, SegmenterNet>;
 
@@ -27,9 +26,5 @@ void save_model(const AnyNet& net, const pomona::Path& path);
 void load_backbone(DetectorNet& net, const pomona::Path& path);
 void load_backbone(SegmenterNet& net, const pomona::Path& path);
 DetectorNet import_model(const std::string& name, const pomona::Path& path);
-
-inline pomona::DetectorSettings& settings_of(DetectorNet& net) {
-  return std::visit([](auto& model) -> pomona::DetectorSettings& { return model.settings; }, net);
-}
 
 }  // namespace cli

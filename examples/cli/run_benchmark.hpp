@@ -1,13 +1,13 @@
-// Times a model on random pixels that are already on the device. A detector's inference stops at the head's outputs,
-// and a segmenter's includes the argmax. A training step is forward, assignment, losses, backward and SGD.
+// Times a model on random pixels that are already on the device. A training step is forward, assignment, losses,
+// backward and SGD.
 #pragma once
 
 #include <chrono>
 
 #include "benchmark.hpp"
 #include "pomona/layers/conv.hpp"
+#include "pomona/models/detection_net.hpp"
 #include "pomona/ops/activation.hpp"
-#include "pomona/train/recipe.hpp"
 #include "pomona/train/trainer.hpp"
 
 namespace cli {
@@ -135,18 +135,17 @@ BenchmarkResult run_benchmark(Net& net, Backend backend, const Workload& workloa
     if constexpr (SegmentationModel<Net>) {
       net.classes(photos);
     } else {
-      const auto outputs = net(photos);
-      for (const auto& output : {outputs.class_logits, outputs.deltas, outputs.centerness_logits}) graph.keep(output);
+      net.record_benchmark(photos);
     }
     return measure(std::move(graph), net.parameters, backend, workload,
                    [&](auto& plan) { write_photos(plan, photos, batch.images); });
   }
   if constexpr (!SegmentationModel<Net>) {
-    if (!workload.live_norm) net.freeze_as_paper();
+    if (!workload.live_norm) freeze_as_paper(net);
   }
   TrainingGraph<Backend> graph(net.parameters);
   const RecordedLosses recorded(graph, net, batch);
-  const auto settings = optimize(graph, Recipe::apple_paper().optimizer);
+  const auto settings = optimize(graph, {Optimizer::Rule::sgd, 1e-4});
   return measure(std::move(graph), net.parameters, backend, workload, [&](auto& plan) {
     recorded.write(plan, batch);
     plan.write(settings, std::vector{step_settings<typename Backend::Real>(0, 1e-6)});

@@ -11,14 +11,15 @@ using namespace pomona;
 
 namespace {
 
-Recipe named_recipe(const std::string& name, bool for_segmenter) {
-  if (name == "paper") return for_segmenter ? Recipe::guava_paper() : Recipe::apple_paper();
-  if (name == "plain") return for_segmenter ? Recipe::plain_segmenter() : Recipe::plain();
-  return for_segmenter ? Recipe::segmenter() : Recipe{};
+Recipe named_recipe(const std::string& name, const DetectorNet& net) {
+  return name == "paper" ? Recipe::apple_paper(net.conventions()) : name == "plain" ? Recipe::plain() : Recipe{};
 }
 
-Recipe chosen_recipe(const TrainArguments& arguments) {
-  Recipe recipe = named_recipe(arguments.recipe, is_segmenter(arguments.model));
+Recipe named_recipe(const std::string& name, const SegmenterNet& /*net*/) {
+  return name == "paper" ? Recipe::guava_paper() : name == "plain" ? Recipe::plain_segmenter() : Recipe::segmenter();
+}
+
+Recipe with_overrides(Recipe recipe, const TrainArguments& arguments) {
   recipe.tile = arguments.tile.value_or(recipe.tile);
   recipe.steps = arguments.steps.value_or(recipe.steps);
   recipe.batch = arguments.batch.value_or(recipe.batch);
@@ -63,7 +64,7 @@ Outcome train_and_save(auto& net, const auto& dataset, const TrainArguments& arg
   Progress progress("training");
   Index steps = 0;
   double recent_loss = 0;
-  engine.train(net, dataset, chosen_recipe(arguments), [&](const StepReport& report) {
+  engine.train(net, dataset, with_overrides(named_recipe(arguments.recipe, net), arguments), [&](const StepReport& report) {
     log.add(report);
     steps = report.step;
     recent_loss = std::lerp(recent_loss, report.total_loss(), 1 / std::min(static_cast<double>(steps), 20.0));
@@ -90,11 +91,11 @@ Outcome train_detector(const TrainArguments& arguments, const Engine& engine) {
   std::optional<Dataset> validation;
   if (!arguments.validation.empty()) validation = with_classes(load_data(validation_data(arguments)), dataset.classes);
   DetectorNet net = make_detector(arguments.model, static_cast<int>(dataset.classes.size()));
-  settings_of(net).credit = arguments.credit;
+  net.settings.credit = arguments.credit;
   Outcome outcome = train_and_save(net, dataset, arguments, engine);
   if (validation) {
     const PerPhoto detections = detect_all(net, *validation, engine);
-    const float threshold = settings_of(net).count_threshold = choose_count_threshold(*validation, detections);
+    const float threshold = net.settings.count_threshold = choose_count_threshold(*validation, detections);
     save_model(net, model_path(arguments));
     append(outcome, "val", score(*validation, detections, threshold));
   }

@@ -41,6 +41,20 @@ TEST_CASE_FIXTURE(Orchard, "a model trained on points finds and counts apples in
   check_refused(train + "--out run", "--overwrite");
 }
 
+TEST_CASE_FIXTURE(Orchard, "every kind of detector trains, repeats with any number of threads, and is read back") {
+  for (const std::string model : {"retinanet", "fsaf", "faster-rcnn", "cascade-rcnn", "libra-rcnn", "hrnet"}) {
+    INFO(model);
+    const std::string name = " --model " + model + "-mobile ";
+    for (const char* threads : {"1", "3"}) {
+      environment = text("OMP_NUM_THREADS=", threads);
+      json(text("train", name, "--data test/labels.json --point-box 28 --steps 3 --batch 2 --out ", model, threads));
+    }
+    CHECK((read(model + "1/model.safetensors") == read(model + "3/model.safetensors")));
+    json(text("import", name, model, "1/model.safetensors --out imported"));
+    CHECK(json(text("detect test --no-pictures --size 96 --out counted --weights imported"))["images"] == 12);
+  }
+}
+
 TEST_CASE_FIXTURE(Orchard, "a seed gives the same model file with any number of threads") {
   for (const char* threads : {"1", "3"}) {
     environment = text("OMP_NUM_THREADS=", threads);

@@ -2,6 +2,7 @@
 #include "cuda/device.hpp"
 #include "pomona/cpu/reference.hpp"
 #include "pomona/models/atss.hpp"
+#include "pomona/models/rcnn.hpp"
 #include "pomona/models/tree_part.hpp"
 #include "pomona/predict/detector.hpp"
 #include "pomona/predict/segmenter.hpp"
@@ -52,7 +53,7 @@ Run take_steps(AtssResNet net, const Optimizer& optimizer, double rate, int step
 TEST_CASE("fp32 SGD steps on CUDA follow the plain back end, with live and frozen norms" * needs_device()) {
   for (const bool frozen : {false, true}) {
     AtssResNet net = narrow_net();
-    if (frozen) net.freeze_as_paper();
+    if (frozen) freeze_as_paper(net);
     const Optimizer sgd{Optimizer::Rule::sgd, 1e-2};
     const Run actual = take_steps<BasicCuda<float>>(net, sgd, 1e-3, 2);
     const Run expected = take_steps<Reference<float>>(net, sgd, 1e-3, 2);
@@ -82,7 +83,7 @@ TEST_CASE("CUDA finds the plain back end's detections" * needs_device()) {
   net.settings.input = InputSize::of(64, false);
   const auto rows = [&](auto backend) {
     std::vector<float> numbers;
-    for (const auto& [box, score, label] : Detector(net, backend).candidates(two_photos().images[0])) {
+    for (const auto& [box, score, label, anchor] : Detector(net, backend).candidates(two_photos().images[0])) {
       numbers.insert(numbers.end(), {box.x1, box.y1, box.x2, box.y2, 100 * score, static_cast<float>(label)});
     }
     return numbers;
@@ -90,6 +91,19 @@ TEST_CASE("CUDA finds the plain back end's detections" * needs_device()) {
   const std::vector<float> expected = rows(Reference<float>{});
   REQUIRE(expected.size() / 6 >= 5);
   CHECK(distance(rows(BasicCuda<float>{}), expected) <= 1e-2);
+}
+
+TEST_CASE("a two-stage step on CUDA, with a clipped gradient, is the plain back end's" * needs_device()) {
+  const auto losses = [](auto backend) {
+    Rcnn<ResNet, Balanced<Fpn>> net{{18, 4}, rcnn_fpn(8), {.classes = 2, .cascade = true, .balanced = true, .hidden = 8, .samples = 16}};
+    net.parameters.initialize(0);
+    Trainer trainer(net, backend, {Optimizer::Rule::sgd, 1e-4, 0.5});
+    trainer.step(two_photos(), 0.01);
+    std::vector<double> values;
+    for (const NamedLoss& loss : trainer.step(two_photos(), 0.01)) values.push_back(loss.value);
+    return values;
+  };
+  CHECK(largest_difference(losses(BasicCuda<float>{}), losses(Reference<float>{})) <= 1e-4);
 }
 
 TEST_CASE("a segmenter's step and mask on CUDA are the plain back end's" * needs_device()) {

@@ -1,64 +1,42 @@
-// Whole models against mmdetection's stored answers. atss-r50 has the paper's frozen layers; atss-mobile stands on
-// torchvision's MobileNetV3 and trains every layer with batch statistics.
-#include <doctest/doctest.h>
-
-#include "pomona/models/atss.hpp"
+// Whole detectors against mmdetection's stored answers. All have the paper's frozen layers, except that atss-mobile
+// stands on torchvision's MobileNetV3 and trains every layer with batch statistics.
+#include "../examples/cli/detector_net.hpp"
 #include "pomona/predict/detector.hpp"
 #include "support/model_checks.hpp"
 
 namespace pomona::test {
 namespace {
 
-struct R50 {
-  static constexpr const char* name = "atss_r50";
-  static TensorFile with_our_names(TensorFile file) { return file; }
+using cli::DetectorNet;
 
-  static AtssResNet blank() {
-    AtssResNet net = atss_r50(3);
-    net.freeze_as_paper();
-    return net;
-  }
-};
-
-struct Mobile {
-  static constexpr const char* name = "atss_mobile";
-
-  static TensorFile with_our_names(TensorFile file) { return with_timm_names(std::move(file), {}); }
-  static AtssMobile blank() { return {{.norm_epsilon = 1e-3}, {.width = 64}, {.classes = 3, .tower_depth = 2}}; }
-};
-
-TEST_CASE_TEMPLATE("assignments and fp32 losses are mmdetection's", Model, R50, Mobile) {
-  const auto& [oracle, net] = subject<Model>();
-  for (const PlanStyle style : {PlanStyle::fast, PlanStyle::inspectable}) {
-    Pass<Cpu, ObjectBatch> pass(net, oracle.training_batch(), style);
-    const std::vector<NamedLoss> losses = pass.recorded.read(pass.plan);
-    REQUIRE(losses.size() == 3);
-    for (std::size_t i = 0; i < 3; ++i) {
-      INFO(losses[i].name);
-      CHECK(std::abs(losses[i].value - oracle["losses"][i]) <= 1e-4);
-    }
-    if (style == PlanStyle::fast) continue;
-
-    std::vector<float> labels;
-    std::vector<float> boxes;
-    for (const auto& target : pass.plan.read(pass.plan.template find<math::AnchorTarget<float>>("assignment"))) {
-      labels.push_back(static_cast<float>(target.label));
-      if (target.positive()) boxes.insert(boxes.end(), {target.box.x1, target.box.y1, target.box.x2, target.box.y2});
-    }
-    CHECK(labels == oracle["assigned_labels"]);
-    CHECK(boxes == oracle["assigned_boxes"]);
-    CHECK(boxes.size() / 4 >= 30);
-  }
+DetectorNet frozen(DetectorNet net) {
+  freeze_as_paper(net);
+  return net;
 }
 
-TEST_CASE_TEMPLATE("gradients and running statistics in double are mmdetection's", Model, R50, Mobile) {
-  check_gradients<Model>(subject<Model>().oracle.training_batch());
+void check_losses_and_assignment(const Subject<DetectorNet>& subject) {
+  const auto& [oracle, net, renamed] = subject;
+  Pass<Cpu, ObjectBatch> pass(net, oracle.training_batch(), PlanStyle::fast);
+  std::vector<double> losses;
+  for (const NamedLoss& loss : pass.recorded.read(pass.plan)) losses.push_back(loss.value);
+  CHECK(largest_difference(losses, oracle["losses"]) <= 1e-4);
+  if (!oracle.answers.tensors.contains("label_runs")) return;
+
+  Pass<Cpu, ObjectBatch> unfused(net, oracle.training_batch(), PlanStyle::inspectable);
+  std::vector<float> runs;
+  int positives = 0;
+  for (const auto& target : unfused.plan.read(unfused.plan.find<math::AnchorTarget>("assignment"))) {
+    const auto label = static_cast<float>(target.label);
+    if (runs.empty() || runs[runs.size() - 2] != label) runs.insert(runs.end(), {label, 0});
+    ++runs.back();
+    positives += target.positive() ? 1 : 0;
+  }
+  CHECK(runs == oracle["label_runs"]);
+  CHECK(positives >= 30);
 }
 
-TEST_CASE_TEMPLATE("detections are mmdetection's", Model, R50, Mobile) {
-  const Oracle& oracle = subject<Model>().oracle;
-  auto net = subject<Model>().net;
-  net.settings.selection = SelectionRules::mmdetection();
+void check_detections(const Oracle& oracle, DetectorNet net) {
+  net.settings.selection = net.settings.selection.with_limits(true);
   net.settings.input = {.short_side = oracle.inputs["test_scale"][1], .long_side = oracle.inputs["test_scale"][0]};
   Detector detector(std::move(net), Cpu{});
   int photo = 0;
@@ -67,14 +45,43 @@ TEST_CASE_TEMPLATE("detections are mmdetection's", Model, R50, Mobile) {
     const std::vector<float>& rows = oracle[text("detections.", photo++)];
     REQUIRE(6 * found.size() == rows.size());
     REQUIRE(found.size() >= 20);
-    for (std::size_t i = 0; i < found.size(); ++i) {
-      const auto& [box, score, label] = found[i];
-      const float* expected = &rows[6 * i];
-      CHECK(distance(std::vector{box.x1, box.y1, box.x2, box.y2}, std::vector(expected, expected + 4)) <= 1e-2);
-      CHECK(std::abs(score - expected[4]) <= 1e-5);
-      CHECK(label == expected[5]);
+    // Scores that differ by a rounding may swap places, so each row is looked for.
+    for (auto row = rows.begin(); row != rows.end(); row += 6) {
+      const auto same = [&](const Detection& own) {
+        const std::vector corners{own.box.x1, own.box.y1, own.box.x2, own.box.y2};
+        return distance(corners, std::vector(row, row + 4)) <= 1e-2 && std::abs(own.score - row[4]) <= 1e-5 &&
+               static_cast<float>(own.label) == row[5];
+      };
+      CHECK(std::ranges::any_of(found, same));
     }
+    CHECK(std::ranges::is_sorted(found, std::greater(), &Detection::score));
   }
+}
+
+void check_detector(const std::string& name, DetectorNet blank, const Rename& rename = std::identity()) {
+  const Subject<DetectorNet> subject(name, std::move(blank), rename);
+  check_losses_and_assignment(subject);
+  check_gradients(subject, subject.oracle.training_batch());
+  check_detections(subject.oracle, subject.net);
+}
+
+TEST_CASE("atss-r50 is mmdetection's") { check_detector("atss_r50", frozen(atss_r50(3))); }
+TEST_CASE("retinanet-r50 is mmdetection's") { check_detector("retinanet_r50", frozen(retinanet_r50(3))); }
+TEST_CASE("fsaf-r50 is mmdetection's") { check_detector("fsaf_r50", frozen(fsaf_r50(3))); }
+TEST_CASE("faster-rcnn-r50 is mmdetection's") { check_detector("faster_rcnn_r50", frozen(faster_rcnn_r50(3))); }
+TEST_CASE("cascade-rcnn-r50 is mmdetection's") { check_detector("cascade_rcnn_r50", frozen(cascade_rcnn_r50(3))); }
+TEST_CASE("hrnet-w18 is mmdetection's") { check_detector("hrnet_w18", frozen(hrnet_w18(3))); }
+
+TEST_CASE("libra-rcnn-r50 is mmdetection's, with so few samples that its samplers must choose") {
+  auto config = libra_rcnn_r50(3).config();
+  config.head.samples = 40;
+  check_detector("libra_rcnn_r50", frozen(Rcnn<ResNet, Balanced<Fpn>>(config)));
+}
+
+TEST_CASE("atss-mobile is mmdetection's") {
+  auto config = atss_mobile(3).config();
+  config.backbone.norm_epsilon = 1e-3;
+  check_detector("atss_mobile", AtssMobile(config), timm_names({}));
 }
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace pomona::test {
 namespace {
 
 TEST_CASE("the paper's recipe is mmdetection's 1x schedule") {
-  const Recipe paper = Recipe::apple_paper();
+  const Recipe paper = Recipe::apple_paper({});
   constexpr Index epoch = 1560;
   const Index total = paper.total_steps(3119);
   CHECK(total == 12 * epoch);

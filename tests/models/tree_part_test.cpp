@@ -9,17 +9,15 @@
 namespace pomona::test {
 namespace {
 
-template <bool large>
-struct Variant {
-  static constexpr const char* name = large ? "tree_part_large" : "tree_part_small";
-  static TensorFile with_our_names(TensorFile file) { return with_timm_names(std::move(file), {large}); }
+Subject<TreePartNet> subject_of(bool large) {
+  const TreePartNet blank{{large, 1e-3}, (large ? tree_part_large() : tree_part_small()).config().decoder};
+  return {large ? "tree_part_large" : "tree_part_small", blank, timm_names({large})};
+}
 
-  static TreePartNet blank() {
-    return {{large, 1e-3}, (large ? tree_part_large() : tree_part_small()).config().decoder};
-  }
-};
-using Large = Variant<true>;
-using Small = Variant<false>;
+const Subject<TreePartNet>& small() {
+  static const Subject<TreePartNet> shared = subject_of(false);
+  return shared;
+}
 
 MaskBatch striped_batch(const Oracle& oracle) {
   MaskBatch batch;
@@ -42,8 +40,8 @@ Index inference_multiply_adds(const TreePartNet& net) {
   return footprint(graph).multiply_adds;
 }
 
-TEST_CASE_TEMPLATE("fp32 logits, classes and losses are PyTorch's", Model, Large, Small) {
-  const auto& [oracle, net] = subject<Model>();
+void check_segmenter(const Subject<TreePartNet>& subject) {
+  const auto& [oracle, net, renamed] = subject;
   const Image photo = formula_photo({oracle.inputs["test_photo"][0], oracle.inputs["test_photo"][1]});
   InferenceGraph<Cpu> graph(net.parameters);
   const Photos photos(graph, 1, photo.size());
@@ -64,11 +62,11 @@ TEST_CASE_TEMPLATE("fp32 logits, classes and losses are PyTorch's", Model, Large
   Pass<Cpu, MaskBatch> pass(net, striped_batch(oracle), PlanStyle::fast);
   const std::vector<NamedLoss> losses = pass.recorded.read(pass.plan);
   CHECK(distance(std::vector{losses.at(0).value, losses.at(1).value}, oracle["losses"]) <= 1e-4);
+  check_gradients(subject, striped_batch(oracle));
 }
 
-TEST_CASE_TEMPLATE("the segmenter's gradients and running statistics in double are PyTorch's", Model, Large, Small) {
-  check_gradients<Model>(striped_batch(subject<Model>().oracle));
-}
+TEST_CASE("tree-part-large is PyTorch's") { check_segmenter(subject_of(true)); }
+TEST_CASE("tree-part-small is PyTorch's") { check_segmenter(small()); }
 
 TEST_CASE("the segmenter has the parameters and multiply-accumulates of its definition") {
   const auto deployed = [](const TreePartNet& net) {
@@ -95,7 +93,7 @@ TEST_CASE("each module can be left out, and every remaining weight still learns"
     net.parameters.initialize(0);
     const Parameters before = net.parameters;
     Trainer trainer(net, Cpu{}, {Optimizer::Rule::sgd, 0});
-    trainer.step(striped_batch(subject<Small>().oracle), 1);
+    trainer.step(striped_batch(small().oracle), 1);
     trainer.store();
     CHECK(std::ranges::none_of(before.ids(),
                                [&](ParameterId id) { return before[id].values == net.parameters[id].values; }));
@@ -103,14 +101,14 @@ TEST_CASE("each module can be left out, and every remaining weight still learns"
 }
 
 TEST_CASE("weight decay reaches everything but the backbone, and ignored pixels teach nothing") {
-  TreePartNet net = subject<Small>().net;
-  MaskBatch batch = striped_batch(subject<Small>().oracle);
+  TreePartNet net = small().net;
+  MaskBatch batch = striped_batch(small().oracle);
   for (Mask& mask : batch.labels) std::ranges::fill(mask.labels, Mask::ignored);
   Trainer trainer(net, Cpu{}, {Optimizer::Rule::sgd, 0.5});
   CHECK(trainer.step(batch, 1).at(0).value == 0);
   trainer.store();
   for (const ParameterId id : net.parameters.ids()) {
-    const Parameter& before = subject<Small>().net.parameters[id];
+    const Parameter& before = small().net.parameters[id];
     if (before.learns())
       CHECK(length(net.parameters[id].values) == length(before.values) * (before.within("backbone") ? 1 : 0.5));
   }
@@ -134,7 +132,7 @@ TEST_CASE("tiles cover a side once, away from their inner edges") {
 }
 
 TEST_CASE("a large photo's mask is made of its tiles' masks") {
-  TreePartNet net = subject<Small>().net;
+  TreePartNet net = small().net;
   net.settings.tile_height = 64;
   net.settings.tile_width = 96;
   Segmenter segmenter(net, Cpu{});

@@ -16,7 +16,7 @@ using Cells = std::set<Index>;
 struct Scene {
   Parameters parameters;
   Parameters unused;
-  AtssHead head{{unused, "head"}, Fpn({unused, "neck"}, {1, 1, 1, 1}, {32}), {}};
+  AtssHead head{unused, {32, 8}, {}};
   G graph{parameters};
   Runtime<G::Backend> runtime{parameters, {}, Mode::inference};
   Shape cells{1, 1, 5};
@@ -25,7 +25,7 @@ struct Scene {
   Detections<G> detections;
 
   /// The head's outputs are constants.
-  Scene(Extent size, std::vector<Target> targets, const SelectionRules& rules = SelectionRules::mmdetection()) {
+  Scene(Extent size, std::vector<Target> targets, const SelectionRules& rules = SelectionRules{}.with_limits(true)) {
     for (int level = 0; level < 5; ++level)
       cells.extents[level] = cells.with_extent(size).strided(8 << level).extents[0];
     const Photos photos(graph, 1, size);
@@ -39,15 +39,15 @@ struct Scene {
     plan.emplace(graph, runtime, PlanStyle::inspectable);
     plan->write(photos.sizes, std::vector{size});
     plan->write(objects.targets, targets);
-    plan->write(objects.counts, std::vector{count});
+    plan->write(objects.counts, std::vector{math::BatchObjects::Counts{count, count}});
     plan->write(outputs.class_logits, std::vector(cells.pixels(), -2.0));
     plan->write(outputs.deltas, std::vector(4 * cells.pixels(), 0.25));
-    plan->write(outputs.centerness_logits, std::vector(cells.pixels(), 0.5));
+    plan->write(*outputs.centerness_logits, std::vector(cells.pixels(), 0.5));
     plan->run();
   }
 
   Cells positives_of(int object) {
-    const auto targets = plan->read(plan->find<math::AnchorTarget<double>>("assignment"));
+    const auto targets = plan->read(plan->find<math::AnchorTarget>("assignment"));
     Cells found;
     for (Index anchor = 0; anchor < std::ssize(targets); ++anchor) {
       if (targets[anchor].object == object) found.insert(anchor);
@@ -55,14 +55,14 @@ struct Scene {
     return found;
   }
 
-  auto candidates() { return plan->read(plan->find<math::AtssCandidates<double>>("assignment.candidates")); }
+  auto candidates() { return plan->read(plan->find<math::AtssCandidates>("assignment.candidates")); }
   double loss(int term) { return plan->read(losses[term])[0]; }
   int detection_count() { return plan->read(detections.counts)[0]; }
 };
 
 TEST_CASE("two overlapping objects give mmdetection's thresholds, positives and losses") {
   Scene scene({800, 800}, {{{254, 307, 348, 401}}, {{301, 330, 426, 455}}});
-  const std::vector<double> thresholds = scene.plan->read(scene.plan->find("assignment.thresholds"));
+  const std::vector<float> thresholds = scene.plan->read(scene.plan->find<float>("assignment.thresholds"));
   CHECK(std::abs(thresholds[0] - 0.456520) <= 1e-6);
   CHECK(std::abs(thresholds[1] - 0.502542) <= 1e-6);
   CHECK(scene.positives_of(0) == Cells{4337, 4338, 4436, 4437, 4438, 4439, 4537, 4538, 4539, 11068, 11069, 11070, 11118,

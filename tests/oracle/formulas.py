@@ -1,12 +1,13 @@
 """What the model oracles share.
 
-Weights and pixels come from a formula that tests/support/oracle.hpp repeats, so only the answers are stored. A gradient
+Weights and pixels come from a formula that tests/support/oracle.hpp repeats, so only their ranges are stored. A gradient
 is stored as a sketch of 32 numbers, whose distance from another sketch estimates the distance between the gradients.
 With --full the gradients themselves are stored too (130 MB); point POMONA_FULL_ORACLE at that folder to check them.
 """
 
 import json
 import math
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from torch import Tensor, nn
 
 SKETCH_SIZE = 32
 GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
+Range = tuple[float, float]  # A centre and a half-width.
 Answers = dict[str, Tensor]
 
 
@@ -34,12 +36,11 @@ def random_bits(name: str, count: int) -> NDArray[np.uint64]:
     return mix(key + np.arange(1, count + 1, dtype=np.uint64) * GOLDEN_GAMMA)
 
 
-def weight_range(name: str, shape: list[int]) -> tuple[float, float]:
-    """The centre and half-width that keep activations near 1 through the whole network."""
-    if len(shape) == 4:
-        return 0, math.sqrt((6 if name.startswith("backbone") else 3) / math.prod(shape[1:]))
-    if name.endswith("atss_cls.bias"):
-        return -3.5, 0.25
+def usual_range(name: str, shape: list[int]) -> Range:
+    if len(shape) > 1:
+        return 0, float(f"{math.sqrt((6 if name.startswith('backbone') else 3) / math.prod(shape[1:])):.2g}")
+    if name.endswith(("atss_cls.bias", "retina_cls.bias")):
+        return -4.5, 0.25
     if name.endswith("gamma"):
         return 64, 16
     if name.endswith(("bias", "running_mean")):
@@ -47,8 +48,7 @@ def weight_range(name: str, shape: list[int]) -> tuple[float, float]:
     return (0.25, 0.125) if name.endswith("bn3.weight") else (1, 0.25)
 
 
-def weight(name: str, shape: list[int]) -> Tensor:
-    centre, spread = weight_range(name, shape)
+def weight(name: str, shape: list[int], centre: float, spread: float) -> Tensor:
     uniform = (random_bits(name, math.prod(shape)) >> np.uint64(11)).astype(np.float64) * 2.0**-53
     return torch.from_numpy((centre + spread * (2 * uniform - 1)).astype(np.float32)).reshape(shape)
 
@@ -71,12 +71,34 @@ def stored_tensors(model: nn.Module) -> Answers:
     return {name: tensor for name, tensor in model.state_dict().items() if tensor.is_floating_point()}
 
 
-def fill_weights(model: nn.Module) -> None:
+def fill_weights(model: nn.Module) -> dict[str, Range]:
+    ranges = {name: usual_range(name, list(tensor.shape)) for name, tensor in stored_tensors(model).items()}
     for name, tensor in stored_tensors(model).items():
-        tensor.copy_(weight(name, list(tensor.shape)))
+        tensor.copy_(weight(name, list(tensor.shape), *ranges[name]))
+    return ranges
 
 
-def save_answers(path: Path, model: nn.Module, answers: Answers, inputs: dict[str, object], full: bool) -> None:
+def level_weights(model: nn.Module, ranges: dict[str, Range], run: Callable[[], object], size: Callable[[str], float]) -> None:
+    """Narrows each layer's range, as `run` first reaches it, so that its outputs are about `size(name)`."""
+    names = {module: f"{name}.weight" for name, module in model.named_modules() if isinstance(module, (nn.Conv2d, nn.Linear))}
+
+    def adjust(module: nn.Module, inputs: tuple[Tensor], output: Tensor) -> Tensor:
+        if module not in names:
+            return output
+        name = names.pop(module)
+        unbiased = output - module.forward(torch.zeros_like(inputs[0]))
+        ranges[name] = 0, float(f"{ranges[name][1] * size(name) / unbiased.square().mean().sqrt().item():.2g}")
+        module.weight.copy_(weight(name, list(module.weight.shape), *ranges[name]))
+        return module.forward(inputs[0])
+
+    hooks = [module.register_forward_hook(adjust) for module in names]
+    with torch.no_grad():
+        run()
+    for hook in hooks:
+        hook.remove()
+
+
+def save_answers(path: Path, model: nn.Module, ranges: dict[str, Range], answers: Answers, inputs: dict[str, object], full: bool) -> None:
     """Adds the model's gradients, and the running statistics that its last pass moved."""
     results = {name: p.grad for name, p in model.named_parameters() if p.requires_grad}
     for prefix, module in model.named_modules():
@@ -85,6 +107,6 @@ def save_answers(path: Path, model: nn.Module, answers: Answers, inputs: dict[st
     answers = answers | {f"sketch/{name}": sketch(result) for name, result in results.items()}
     if full:
         answers |= {f"full/{name}": result for name, result in results.items()}
-    shapes = {name: list(tensor.shape) for name, tensor in stored_tensors(model).items()}
-    metadata = {"inputs": json.dumps({"shapes": shapes, **inputs}, separators=(",", ":"))}
+    weights = {name: [list(tensor.shape), *ranges[name]] for name, tensor in stored_tensors(model).items()}
+    metadata = {"inputs": json.dumps({"weights": weights, **inputs}, separators=(",", ":"))}
     save_file({name: tensor.detach().float().contiguous() for name, tensor in answers.items()}, path, metadata)

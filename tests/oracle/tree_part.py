@@ -33,7 +33,7 @@ def training_batch() -> tuple[Tensor, Tensor]:
 
 def write_answers(path: Path, variant: str, full: bool) -> None:
     model = TreePart(variant)
-    fill_weights(model)
+    ranges = fill_weights(model)
     photo = normalised(*TEST_PHOTO)[None].float()
     model.eval()
     best, classes = model(photo)[0].topk(2, 0)
@@ -44,7 +44,7 @@ def write_answers(path: Path, variant: str, full: bool) -> None:
     images, labels = training_batch()
     answers["losses"] = copy.deepcopy(model.train()).losses(images.float(), labels)
     model.double().losses(images, labels).sum().backward()
-    save_answers(path, model, answers, {"training_photos": TRAINING_PHOTOS, "test_photo": TEST_PHOTO}, full)
+    save_answers(path, model, ranges, answers, {"training_photos": TRAINING_PHOTOS, "test_photo": TEST_PHOTO}, full)
 
 
 if __name__ == "__main__":

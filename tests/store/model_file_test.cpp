@@ -4,6 +4,9 @@
 #include <doctest/doctest.h>
 
 #include "pomona/models/atss.hpp"
+#include "pomona/models/fsaf.hpp"
+#include "pomona/models/rcnn.hpp"
+#include "pomona/models/retinanet.hpp"
 #include "pomona/store/published_weights.hpp"
 #include "support/temporary_folder.hpp"
 
@@ -33,13 +36,27 @@ TEST_CASE("models have the published numbers of parameters") {
   CHECK(atss_r50(80).parameters.weight_count() == 32'295'322);
   CHECK(atss_r50(1).parameters.weight_count() == 32'113'227);
   CHECK(atss_r18(1).parameters.weight_count() == 19'093'579);
+  CHECK(retinanet_r50(80).parameters.weight_count() == 37'968'692);
+  CHECK(retinanet_r50(1).parameters.weight_count() == 36'329'837);
+  CHECK(fsaf_r50(80).parameters.weight_count() == 36'419'732);
+  CHECK(fsaf_r50(1).parameters.weight_count() == 36'237'637);
+  CHECK(faster_rcnn_r50(80).parameters.weight_count() == 41'753'056);
+  CHECK(faster_rcnn_r50(1).parameters.weight_count() == 41'348'181);
+  CHECK(cascade_rcnn_r50(80).parameters.weight_count() == 69'394'766);
+  CHECK(cascade_rcnn_r50(1).parameters.weight_count() == 69'151'841);
+  CHECK(libra_rcnn_r50(80).parameters.weight_count() == 42'016'224);
+  CHECK(libra_rcnn_r50(1).parameters.weight_count() == 41'611'349);
+  CHECK(hrnet_w18(80).parameters.weight_count() == 27'482'676);
+  CHECK(hrnet_w18(1).parameters.weight_count() == 27'077'801);
+  CHECK(hrnet_w32(80).parameters.weight_count() == 47'279'712);
+  CHECK(hrnet_w32(1).parameters.weight_count() == 46'874'837);
   for (const bool large : {false, true}) {
     Parameters parameters;
     const MobileNetV3 backbone({parameters, "backbone"}, {large});
     CHECK(parameters.weight_count() == (large ? 2'816'432 : 870'560));
   }
   AtssResNet net = atss_r50(1);
-  net.freeze_as_paper();
+  freeze_as_paper(net);
   Index frozen = 0;
   for (const Parameter& parameter : net.parameters)
     frozen += parameter.frozen && parameter.role == Role::weight ? parameter.size() : 0;
@@ -88,6 +105,18 @@ TEST_CASE_FIXTURE(TemporaryFolder, "a damaged model file is an error that names 
   CHECK(refused >= 30);
 }
 
+TEST_CASE_FIXTURE(TemporaryFolder, "a two-stage model opens whole, and tells its classes as a bare state dict") {
+  Rcnn<ResNet> net{{.depth = 18, .width = 2}, rcnn_fpn(3), {.classes = 4, .cascade = true, .hidden = 5}};
+  net.parameters.initialize(0);
+  save(net, path() / "model");
+  const auto loaded = load<Rcnn<ResNet>>(path() / "model");
+  for (const ParameterId id : net.parameters.ids()) CHECK(loaded.parameters[id].values == net.parameters[id].values);
+  CHECK(mmdetection_classes(as_tensors(net.parameters)) == 4);
+  RetinaNet<ResNet> retina{{.depth = 18, .width = 2}, {3}, {.classes = 7}};
+  retina.parameters.initialize(0);
+  CHECK(mmdetection_classes(as_tensors(retina.parameters)) == 7);
+}
+
 TEST_CASE("half, bfloat16 and double tensors are read") {
   const auto values = [](const char* type, int count, const std::string& data) {
     const std::string header =
@@ -118,10 +147,11 @@ TEST_CASE("a pretrained backbone must be exactly the model's") {
 }
 
 TEST_CASE("a MobileNet takes the epsilon of its weights' source") {
-  const auto shapes =
-      nlohmann::json::parse(read_tensors(POMONA_FIXTURES "/atss_mobile.safetensors").metadata["inputs"])["shapes"];
+  const auto weights =
+      nlohmann::json::parse(read_tensors(POMONA_FIXTURES "/atss_mobile.safetensors").metadata["inputs"])["weights"];
   TensorFile torchvision;
-  for (const auto& [name, shape] : shapes.items()) {
+  for (const auto& [name, range] : weights.items()) {
+    const std::vector<Index> shape = range[0];
     if (name.starts_with("backbone."))
       torchvision.tensors[name.substr(9)] = {shape, std::vector<float>(Parameter{name, shape}.size())};
   }

@@ -337,7 +337,7 @@ void check_nms(const Backend& backend, const std::vector<int>& counts, int capac
     device.launch(math::Nms{images, capacity, candidates.data(), order.data(), lengths.data(), 0.5F, most_kept,
                             kept.data(), kept_counts.data()});
     Floats results = kept_counts.floats();
-    for (const auto& [box, score, label] : kept.read()) {
+    for (const auto& [box, score, label, anchor] : kept.read()) {
       results.insert(results.end(), {box.x1, box.y1, box.x2, box.y2, score, static_cast<float>(label)});
     }
     return results;

@@ -1,5 +1,4 @@
-// Whole models against an oracle's stored answers. A Model names its fixture, builds a blank network, and renames the
-// oracle's tensors to ours.
+// Whole models against an oracle's stored answers.
 #pragma once
 
 #include <doctest/doctest.h>
@@ -11,34 +10,36 @@
 
 namespace pomona::test {
 
-inline TensorFile with_timm_names(TensorFile file, const MobileNetV3::Config& config) {
-  published::rename_prefix(file, "backbone.", "");
-  published::rename_torchvision_mobilenet(file, config);
-  for (const std::string part : {"conv_stem", "bn1", "blocks"})
-    published::rename_prefix(file, part, "backbone." + part);
-  return file;
+/// Gives the oracle's tensors our names.
+using Rename = std::function<TensorFile(TensorFile)>;
+
+inline Rename timm_names(const MobileNetV3::Config& config) {
+  return [=](TensorFile file) {
+    published::rename_prefix(file, "backbone.", "");
+    published::rename_torchvision_mobilenet(file, config);
+    for (const std::string part : {"conv_stem", "bn1", "blocks"}) published::rename_prefix(file, part, "backbone." + part);
+    return file;
+  };
 }
 
-template <class Model>
+/// A network with the oracle's weights.
+template <class Net>
 struct Subject {
-  Oracle oracle{Model::name};
-  decltype(Model::blank()) net = Model::blank();
+  Oracle oracle;
+  Net net;
+  Rename renamed;
 
-  Subject() { load_weights(net.parameters, Model::with_our_names(oracle.weights())); }
+  Subject(const std::string& name, Net blank, Rename rename) : oracle(name), net(std::move(blank)), renamed(std::move(rename)) {
+    load_weights(net.parameters, renamed(oracle.weights()));
+  }
 
   TensorFile answers_under(const std::string& prefix) const {
     TensorFile file = oracle.answers;
     std::erase_if(file.tensors, [&](const auto& entry) { return !entry.first.starts_with(prefix); });
     published::rename_prefix(file, prefix, "");
-    return Model::with_our_names(file);
+    return renamed(file);
   }
 };
-
-template <class Model>
-const Subject<Model>& subject() {
-  static const Subject<Model> shared;
-  return shared;
-}
 
 /// One forward and backward pass.
 template <class Backend, class Batch>
@@ -60,11 +61,11 @@ struct Pass {
 };
 
 /// Gradients and running statistics, in double.
-template <class Model, class Batch>
-void check_gradients(const Batch& batch) {
-  const auto& net = subject<Model>().net;
-  const TensorFile sketches = subject<Model>().answers_under("sketch/");
-  const TensorFile full = subject<Model>().answers_under("full/");
+template <class Net, class Batch>
+void check_gradients(const Subject<Net>& subject, const Batch& batch) {
+  const auto& net = subject.net;
+  const TensorFile sketches = subject.answers_under("sketch/");
+  const TensorFile full = subject.answers_under("full/");
   Pass<BasicCpu<double>, Batch> pass(net, batch, PlanStyle::fast);
   std::size_t checked = 0;
   double worst = 0;
@@ -74,7 +75,7 @@ void check_gradients(const Batch& batch) {
     INFO(parameter.name);
     const double* all = parameter.learns() ? pass.runtime.gradients() : pass.runtime.weights();
     const double* own = all + pass.runtime.offset(id);
-    const auto ours = weights::channels_first(std::vector<float>(own, own + parameter.size()), parameter.dimensions);
+    const auto ours = weights::channels_first(std::vector<float>(own, own + parameter.size()), parameter);
     const std::vector<float>& expected = (full.tensors.empty() ? sketches : full).tensors.at(parameter.name).values;
     ++checked;
     // A bias that reaches only batch norms has no gradient. Both sides then hold rounding noise.

@@ -62,6 +62,22 @@ class OpBench {
     reads_.push_back([=](Plan<G>& plan, Evaluation& result) { result.outputs[name] = doubles(plan.read(y)); });
   }
 
+  /// As sums over each image's boxes, since equal scores may come in either order.
+  void report_boxes(Tensor<G, Detection> boxes, Tensor<G, int> counts) {
+    const std::string name = fresh_name("output");
+    reads_.push_back([=](Plan<G>& plan, Evaluation& result) {
+      Index first = 0;
+      for (const int count : plan.read(counts)) {
+        std::vector<double> sums(3);
+        for (const auto& [box, score, label, anchor] : plan.read(boxes, first, count)) {
+          sums = {sums[0] + box.x1 + 2 * box.y1 + 3 * box.x2 + 4 * box.y2, sums[1] + 1000 * score, sums[2] + label + anchor};
+        }
+        result.outputs[name].insert(result.outputs[name].end(), sums.begin(), sums.end());
+        first += boxes.shape.channels;
+      }
+    });
+  }
+
   Evaluation run() {
     for (Parameter& parameter : parameters) parameter.values.resize(parameter.size());
     Runtime runtime(parameters, typename G::Backend{}, Mode::training);

@@ -3,10 +3,13 @@
 #pragma once
 
 #include "pomona/detection/atss_head.hpp"
-#include "pomona/layers/fpn.hpp"
+#include "pomona/detection/fsaf_head.hpp"
+#include "pomona/detection/two_stage_head.hpp"
+#include "pomona/layers/balanced_pyramid.hpp"
 #include "pomona/layers/inverted_residual.hpp"
 #include "pomona/layers/resnet.hpp"
 #include "pomona/models/tree_part.hpp"
+#include "pomona/ops/stack_levels.hpp"
 #include "support/op_bench.hpp"
 
 namespace pomona::test {
@@ -37,6 +40,10 @@ void add_pointwise_cases(std::vector<OpCase<G>>& cases, int channels) {
   add("max pool", [=](OpBench<G>& b) { b.output(max_pool(b.input(map))); });
   add("upsample and add", [=](OpBench<G>& b) {
     b.output(upsample_add(b.input(map), b.input(map.with_extent({4, 3}))));
+  });
+  add("pooling and nearest resizing", [=](OpBench<G>& b) {
+    const auto x = b.input(map);
+    for (const auto& y : {adaptive_max(x, {3, 4}), mean_pool(x, 4), subsample(x), x * 0.2}) b.output(y);
   });
   add("stack levels", [=](OpBench<G>& b) {
     const auto x = b.input(map);
@@ -117,22 +124,106 @@ void add_block_cases(std::vector<OpCase<G>>& cases) {
                      for (ParameterId& scale : scales) scale = b.scope().parameter("scale", {}, {});
                      b.output(scale_levels("scaled", b.template input<typename G::Real>(uneven_pyramid(2, 4)), scales));
                    }});
-  cases.push_back(
-      {"ATSS losses", [](OpBench<G>& b) {
-         using Real = typename G::Real;
-         Parameters unused;
-         const AtssHead head({unused, "head"}, Fpn({unused, "neck"}, {1, 1, 1, 1}, {32}), {});
-         const Shape cells{3, 1, 5, {{12, 16}, {6, 8}, {3, 4}, {2, 2}, {1, 1}}};
-         const Photos photos(b.graph, 3, {96, 128});
-         const Objects objects(b.graph, 3, 2);
-         b.give(photos.sizes, {{96, 128}, {50, 90}, {96, 20}});
-         b.give(objects.counts, {2, 1, 0});
-         b.give(objects.targets, {{{9, 5, 70.5, 62}, 2}, {{21, 3.5, 126, 94}, 0}, {{30, 2, 85, 47}, 1}, {}, {}, {}});
-         const DenseOutputs<G> outputs{b.template input<Real>(cells.with_channels(3), 6),
-                                       b.template input<Real>(cells.with_channels(4), 8),
-                                       b.template input<Real>(cells, 3)};
-         for (const auto& loss : head.losses(outputs, photos, objects)) b.output(loss);
-       }});
+}
+
+template <class G>
+struct LabelledScene {
+  Photos<G> photos;
+  Objects<G> objects;
+  Shape cells{3, 1, 5, {{12, 16}, {6, 8}, {3, 4}, {2, 2}, {1, 1}}};
+
+  /// Three photos: one with a crowd, one smaller, and one empty.
+  explicit LabelledScene(OpBench<G>& b) : photos(b.graph, 3, {96, 128}), objects(b.graph, 3, 3) {
+    b.give(photos.sizes, {{96, 128}, {50, 90}, {96, 20}});
+    b.give(objects.counts, {{2, 3}, {1, 1}, {0, 0}});
+    b.give(objects.seed, {7});
+    std::vector<Target> targets{{{9, 5, 70.5, 62}, 2}, {{21, 3.5, 126, 94}, 0}, {{0, 60, 40, 96}, Target::crowd}, {{30, 2, 85, 47}, 1}};
+    targets.resize(9);
+    b.give(objects.targets, targets);
+  }
+
+  RealTensor<G> outputs(OpBench<G>& b, int channels, double spread) const {
+    return b.template input<typename G::Real>(cells.with_channels(channels), spread);
+  }
+
+  /// Of every size, some at the edges, and one with no width.
+  static Detections<G> regions(OpBench<G>& b) {
+    const Detections<G> all{b.graph.template input<Detection>("regions", Shape::matrix(3, 35)),
+                            b.graph.template input<int>("counts", Shape::vector(3))};
+    std::vector<Detection> boxes(105);
+    Random random(1);
+    for (int i = 0; i < 105; ++i) {
+      const auto along = [&](double low, double high) { return static_cast<float>(random.uniform(low, high)); };
+      boxes[i] = {.box = {along(0, 30), along(0, 20), along(55, i % 7 == 0 ? 400 : 128), along(40, i % 7 == 0 ? 300 : 96)}, .anchor = i};
+    }
+    boxes[1].box.x2 = boxes[1].box.x1;
+    b.give(all.boxes, boxes);
+    b.give(all.counts, {35, 33, 2});
+    return all;
+  }
+};
+
+/// Rows of boxes, which every back end must find alike.
+template <class G>
+void report_detections(OpBench<G>& b, const Detections<G>& found) {
+  b.report(b.graph.keep(found.counts));
+  b.report_boxes(b.graph.keep(found.boxes), found.counts);
+}
+
+template <class HeadType, class G>
+OpCase<G> dense_head_case(int anchors, double delta_spread) {
+  return {HeadType::kind() + " losses and detections", [=](OpBench<G>& b) {
+            Parameters unused;
+            const HeadType head(unused, {32, 8}, {.classes = 3});
+            const LabelledScene<G> scene(b);
+            DenseOutputs<G> outputs{scene.outputs(b, 3 * anchors, 6), scene.outputs(b, 4 * anchors, delta_spread)};
+            if (HeadType::kind() == "atss") outputs.centerness_logits = scene.outputs(b, 1, 3);
+            for (const auto& loss : head.losses(outputs, scene.photos, scene.objects)) b.output(loss);
+            report_detections(b, head.detections(outputs, scene.photos, {0.3, 0.5, 20, 30}));
+          }};
+}
+
+template <class G>
+void add_detection_cases(std::vector<OpCase<G>>& cases) {
+  using Real = typename G::Real;
+  cases.push_back(dense_head_case<AtssHead, G>(1, 8));
+  cases.push_back(dense_head_case<RetinaHead, G>(9, 1));
+  cases.push_back(dense_head_case<FsafHead, G>(1, 1));
+  cases.push_back({"proposals and their losses", [](OpBench<G>& b) {
+                     Parameters unused;
+                     const Rpn rpn({unused, "rpn"}, {32, 8}, {true, 5, 1.0 / 9});
+                     const LabelledScene<G> scene(b);
+                     const DenseOutputs<G> outputs{scene.outputs(b, 3, 4), scene.outputs(b, 12, 0.5)};
+                     for (const auto& loss : rpn.losses(outputs, scene.photos, scene.objects)) b.output(loss);
+                     report_detections(b, rpn.proposals(outputs, scene.photos, 30, 40));
+                   }});
+  for (const bool balanced : {false, true}) {
+    cases.push_back({text("a box head's losses and detections, balanced ", balanced), [=](OpBench<G>& b) {
+                       const LabelledScene<G> scene(b);
+                       const auto assigned = max_iou_assign(scene.regions(b), 0.5F, scene.photos, scene.objects);
+                       const auto [regions, targets] = sample_proposals(assigned, {16, 4, 1, 0, balanced}, scene.objects);
+                       const auto classes = log_softmax(b.template input<Real>(regions.as_pixels(4), 3) * 0.5);
+                       const auto deltas = b.template input<Real>(regions.as_pixels(balanced ? 12 : 4), 2);
+                       const math::DeltaLoss penalty{{0.1, 0.2}, balanced ? 3 : 1, 0, balanced};
+                       const AnchorLosses<G> loss(targets);
+                       b.output(loss("class", math::ClassLoss{3}, classes, &math::Normalizers<Real>::regions));
+                       b.output(loss("box", penalty, deltas, &math::Normalizers<Real>::regions, 0.5));
+                       const auto moved = balanced ? regions : refine_regions(regions, deltas, penalty.coder, scene.photos);
+                       report_detections(b, decode_regions(moved, classes, deltas, penalty.coder, scene.photos, {0.2}));
+                     }});
+  }
+  for (const int channels : {3, 16}) {
+    cases.push_back({text("RoIAlign, ", channels, " channels"), [=](OpBench<G>& b) {
+                       const auto pyramid = b.input({3, channels, 3, {{24, 32}, {12, 16}, {6, 8}}});
+                       b.output(roi_align(pyramid, 4, LabelledScene<G>::regions(b)));
+                     }});
+    cases.push_back({text("self-attention, ", channels, " channels"), [=](OpBench<G>& b) {
+                       const Shape map = Shape::map(2, {channels == 3 ? 5 : 8, 3}, channels);
+                       const auto queries = b.input(map);
+                       const auto keys = b.template input<Real>(map);
+                       b.output(self_attention("attention", queries, keys, b.template input<Real>(map)) + queries);
+                     }});
+  }
 }
 
 template <class G>
@@ -157,6 +248,7 @@ void add_segmentation_cases(std::vector<OpCase<G>>& cases) {
                        return b.input(Shape::map(2, size, channels));
                      };
                      b.output(resize_concatenate<G>("joined", {part({8, 13}, 8), part({1, 2}, 24), part({4, 5}, 16)}));
+ b.output(resize_concatenate<G>("odd", {part({8, 13}, 18), part({4, 5}, 16)}));
                    }});
   for (const Extent size : {Extent{12, 32}, Extent{7, 27}}) {
     cases.push_back({text("pixel cross-entropy, ", size.width, " wide"), [=](OpBench<G>& b) {
@@ -179,6 +271,7 @@ std::vector<OpCase<G>> op_cases() {
   for (const int channels : {3, 27, 40}) add_pointwise_cases(cases, channels);
   add_conv_cases(cases);
   add_block_cases(cases);
+  add_detection_cases(cases);
   add_segmentation_cases(cases);
   return cases;
 }

@@ -1,4 +1,4 @@
-// The inputs that tests/oracle/atss.py gave mmdetection, made again from the same formulas, beside its answers.
+// The inputs that the scripts in tests/oracle gave their models, made again from the same formulas, beside its answers.
 #pragma once
 
 #include <cstdlib>
@@ -8,19 +8,8 @@
 
 namespace pomona::test {
 
-inline StoredTensor formula_weight(const std::string& name, const std::vector<Index>& shape) {
+inline StoredTensor formula_weight(const std::string& name, const std::vector<Index>& shape, double centre, double spread) {
   const Index count = Parameter{name, shape}.size();
-  const auto range = [&]() -> std::pair<double, double> {
-    if (shape.size() == 4) {
-      const Index fan_in = count / shape[0];
-      return {0, std::sqrt((name.starts_with("backbone") ? 6.0 : 3.0) / static_cast<double>(fan_in))};
-    }
-    if (name.ends_with("atss_cls.bias")) return {-3.5, 0.25};
-    if (name.ends_with("gamma")) return {64, 16};
-    if (name.ends_with("bias") || name.ends_with("running_mean")) return {0, 0.125};
-    return name.ends_with("bn3.weight") ? std::pair(0.25, 0.125) : std::pair(1.0, 0.25);
-  };
-  const auto [centre, spread] = range();
   Random random = Random(0).fork(name);
   StoredTensor tensor{shape, std::vector<float>(count)};
   for (float& value : tensor.values) value = static_cast<float>(centre + spread * (2 * random.uniform() - 1));
@@ -66,7 +55,9 @@ struct Oracle {
 
   TensorFile weights() const {
     TensorFile file{"formula"};
-    for (const auto& [name, shape] : inputs["shapes"].items()) file.tensors[name] = formula_weight(name, shape);
+    for (const auto& [name, range] : inputs["weights"].items()) {
+ file.tensors[name] = formula_weight(name, range[0], range[1], range[2]);
+ }
     return file;
   }
 

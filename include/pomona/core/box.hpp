@@ -30,6 +30,9 @@ using Box = BasicBox<float>;
 
 /// A labelled object, as the losses see it. Labels count from 0.
 struct Target {
+  /// The label of an area that holds many objects, none of which is to be found.
+  static constexpr int crowd = -1;
+
   Box box;
   int label = 0;
 };
@@ -38,6 +41,8 @@ struct Detection {
   Box box;
   float score = 0;
   int label = 0;
+  /// The anchor that it grew from, counting an image's anchors from the finest level on.
+  int anchor = 0;
 };
 
 }  // namespace pomona

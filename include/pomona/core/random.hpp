@@ -7,6 +7,8 @@
 #include <numbers>
 #include <string_view>
 
+#include "pomona/core/hash.hpp"
+
 namespace pomona {
 
 class Random {
@@ -39,12 +41,6 @@ class Random {
 
  private:
   static constexpr std::uint64_t golden_gamma = 0x9e3779b97f4a7c15;
-
-  static std::uint64_t mix(std::uint64_t z) {
-    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
-    z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
-    return z ^ (z >> 31);
-  }
 
   std::uint64_t key_;
   std::uint64_t counter_ = 0;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "pomona/ops/select_detections.hpp"
+#include "pomona/ops/suppress.hpp"
 
 namespace pomona {
 

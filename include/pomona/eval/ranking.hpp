@@ -77,7 +77,7 @@ inline void require_valid(const Dataset& dataset, const std::vector<std::vector<
           " photos, but the data has ", dataset.photos.size());
   for (std::size_t i = 0; i < per_photo.size(); ++i) {
     const std::string& name = dataset.photos[i].name;
-    for (const auto& [box, score, label] : per_photo[i]) {
+    for (const auto& [box, score, label, anchor] : per_photo[i]) {
       require(label >= 0 && label < std::ssize(dataset.classes), name, ": a detection has label ", label,
               ", but the data has ", dataset.classes.size(), " classes");
       require(std::isfinite(score) && std::isfinite(box.area()), name, ": a detection's score or box is not finite");
@@ -95,7 +95,7 @@ inline void add_photo(const Photo& photo, std::vector<Detection> detections, std
 
   std::vector<int> places(rankings.size());
   std::ranges::stable_sort(detections, std::greater(), &Detection::score);
-  for (const auto& [box, score, label] : detections) {
+  for (const auto& [box, score, label, anchor] : detections) {
     Ranking& ranking = rankings[label];
     const std::size_t first = ranking.overlaps.size();
     neighbourhoods[label].find_overlaps(box.as<double>(), ranking.overlaps);

@@ -29,6 +29,7 @@ inline Initializer normal(double deviation) {
 inline Initializer uniform(double bound) {
   return [=](Random& random) { return random.uniform(-bound, bound); };
 }
+inline Initializer xavier(int fan_in, int fan_out) { return uniform(std::sqrt(6.0 / (fan_in + fan_out))); }
 
 }  // namespace init
 
@@ -47,7 +48,11 @@ struct Parameter {
   bool decays = true;
   /// Empty until loaded or initialised. A filter is held as (outputs, rows, columns, inputs).
   std::vector<float> values;
+  /// For a fully connected layer on a flattened map, whose weights are held like a filter's.
+  int flattened_pixels = 1;
 
+  /// The pixels that the filter covers.
+  Index taps() const { return dimensions.size() == 4 ? dimensions[2] * dimensions[3] : flattened_pixels; }
   Index size() const { return std::accumulate(dimensions.begin(), dimensions.end(), Index{1}, std::multiplies()); }
   bool learns() const { return role == Role::weight && !frozen; }
 
@@ -137,6 +142,7 @@ class Scope {
   }
 
   const std::string& name() const { return name_; }
+  Parameter& operator[](ParameterId id) const { return (*parameters_)[id]; }
 
   ParameterId parameter(std::string_view leaf, std::vector<Index> dimensions, Initializer initializer,
                         Role role = Role::weight) const {

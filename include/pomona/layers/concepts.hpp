@@ -1,5 +1,5 @@
 // What the parts of a model offer one another. Besides what is checked here, each is callable on tensors of any graph:
-// a backbone maps an image to its stages, and a neck maps those stages to one pyramid.
+// a backbone maps an image to its stages, and a neck maps those stages to the maps of a pyramid.
 #pragma once
 
 #include <array>
@@ -27,11 +27,18 @@ PerStage<Tensor<G>> run_stages(const PerStage<std::vector<Block>>& stages, Tenso
   return outputs;
 }
 
+/// What a neck gives: five maps of one width, each with twice the stride of the one before.
+struct PyramidLayout {
+  static constexpr int levels = 5;
+  int width;
+  int finest_stride;
+};
+
 /// A part is built from a Config, whose `fields(visit)` lists the values that a model file stores.
 template <class Part>
 concept Backbone = requires(const Part backbone, const Scope& scope, typename Part::Config config) {
   Part(scope, config);
-  { Part::kind } -> std::convertible_to<std::string>;
+  { Part::kind() } -> std::same_as<std::string>;
   { backbone.channels() } -> std::same_as<PerStage<int>>;
   { Part::early_layers() } -> std::same_as<std::vector<std::string>>;
 };
@@ -39,10 +46,8 @@ concept Backbone = requires(const Part backbone, const Scope& scope, typename Pa
 template <class Part>
 concept Neck = requires(const Part neck, const Scope& scope, PerStage<int> channels, typename Part::Config config) {
   Part(scope, channels, config);
-  { Part::kind } -> std::convertible_to<std::string>;
-  { Part::finest_stride } -> std::convertible_to<int>;
-  { Part::levels } -> std::convertible_to<int>;
-  { neck.channels() } -> std::same_as<int>;
+  { Part::kind() } -> std::same_as<std::string>;
+  { neck.layout() } -> std::same_as<PyramidLayout>;
 };
 
 /// Far above any published model, and low enough that sizes derived from it cannot overflow.

@@ -10,7 +10,7 @@ namespace pomona {
 
 class MobileNetV3 {
  public:
-  static constexpr const char* kind = "mobilenetv3";
+  static std::string kind() { return "mobilenetv3"; }
 
   struct Config {
     bool large = false;

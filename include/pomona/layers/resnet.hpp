@@ -8,9 +8,16 @@
 #include "pomona/layers/norm.hpp"
 #include "pomona/ops/activation.hpp"
 #include "pomona/ops/add.hpp"
-#include "pomona/ops/max_pool.hpp"
+#include "pomona/ops/pooling.hpp"
 
 namespace pomona {
+
+/// The layers in turn, with a ReLU between each two.
+template <class G>
+Tensor<G> run_path(const std::vector<ConvNorm>& path, Tensor<G> x) {
+  for (const ConvNorm& layer : path) x = &layer == &path.back() ? layer(x) : relu(layer(x));
+  return x;
+}
 
 /// relu(path(x) + shortcut(x)). The path is 3x3, 3x3 or, in a bottleneck, 1x1, 3x3, 1x1.
 class ResidualBlock {
@@ -40,8 +47,7 @@ class ResidualBlock {
   template <class G>
   Tensor<G> operator()(Tensor<G> x) const {
     const Tensor<G> shortcut = projection_ ? (*projection_)(x) : x;
-    for (const ConvNorm& layer : path_) x = &layer == &path_.back() ? layer(x) : relu(layer(x));
-    return relu(x + shortcut).named(name_);
+    return relu(run_path(path_, x) + shortcut).named(name_);
   }
 
  private:
@@ -52,7 +58,7 @@ class ResidualBlock {
 
 class ResNet {
  public:
-  static constexpr const char* kind = "resnet";
+  static std::string kind() { return "resnet"; }
 
   struct Config {
     int depth = 50;

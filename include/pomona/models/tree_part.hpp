@@ -44,7 +44,7 @@ struct TreePartDecoder {
 template <Backbone BackbonePart>
 class TreePart {
  public:
-  static std::string kind() { return text("tree-part/", BackbonePart::kind); }
+  static std::string kind() { return text("tree-part/", BackbonePart::kind()); }
 
   struct Config {
     typename BackbonePart::Config backbone;
@@ -87,6 +87,8 @@ class TreePart {
 
   const Config& config() const { return config_; }
   int class_count() const { return config_.decoder.classes; }
+
+  std::vector<float>& class_biases() { return parameters[parameters.find("head.classify.bias")].values; }
 
   /// Logits at a quarter of the photos' size.
   template <class G>

@@ -25,12 +25,20 @@ struct Add {
 
 }  // namespace ops
 
-template <class G>
-Tensor<G> operator+(Tensor<G> a, Tensor<G> b) {
+template <class G, class T>
+Tensor<G, T> operator+(Tensor<G, T> a, Tensor<G, T> b) {
   require(a.shape == b.shape, "cannot add ", a.name(), " (", a.shape, ") and ", b.name(), " (", b.shape, ")");
-  const Tensor<G> sum = a.graph->tensor(a.name() + ".add", a.shape, a.needs_gradient || b.needs_gradient);
-  a.graph->record({a.id, b.id}, {sum.id}, ops::Add<typename G::Element>{a, b, sum});
+  const auto sum = a.graph->template tensor<T>(a.name() + ".add", a.shape, a.needs_gradient || b.needs_gradient);
+  a.graph->record({a.id, b.id}, {sum.id}, ops::Add<T>{a, b, sum});
   return sum;
+}
+
+/// The output of an op that resizes `coarse` and adds it to `fine`.
+template <class G>
+Tensor<G> merged_tensor(Tensor<G> fine, Tensor<G> coarse) {
+  require(fine.shape.levels == 1 && fine.shape.with_extent(coarse.shape.extents[0]) == coarse.shape, "cannot merge ",
+          coarse.name(), " (", coarse.shape, ") into ", fine.name(), " (", fine.shape, ")");
+  return fine.graph->tensor(fine.name() + ".merged", fine.shape, fine.needs_gradient || coarse.needs_gradient);
 }
 
 }  // namespace pomona

@@ -123,11 +123,12 @@ Tensor<G, Out> record_conv(const std::string& name, Tensor<G> x, const ConvParam
   G& graph = *x.graph;
   const std::vector<Index>& filter = graph.parameters()[conv.weight].dimensions;
   require(x.shape.channels == inputs, name, ": expected ", inputs, " channels, but was given ", x.shape);
-  require(filter.at(2) % 2 == 1 && conv.stride > 0, name, ": the window must be odd and the stride positive");
+  const int kernel = filter.size() == 4 ? static_cast<int>(filter[2]) : 1;
+  require(kernel % 2 == 1 && conv.stride > 0, name, ": the window must be odd and the stride positive");
   const Shape shape = x.shape.strided(conv.stride).with_channels(static_cast<int>(filter[0]));
   const bool learns = graph.updates(conv.weight) || (conv.bias && graph.updates(*conv.bias));
   const auto y = graph.template tensor<Out>(name, shape, x.needs_gradient || learns);
-  const math::ConvGeometry geometry{x.shape, shape, static_cast<int>(filter[2]), conv.stride};
+  const math::ConvGeometry geometry{x.shape, shape, kernel, conv.stride};
   graph.record({x.id}, {y.id}, Conv<typename G::Backend, Method, Out>{x, conv, geometry, {y}});
   return y;
 }

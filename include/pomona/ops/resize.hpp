@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "pomona/graph/graph.hpp"
 #include "pomona/math/bilinear.hpp"
+#include "pomona/ops/add.hpp"
 
 namespace pomona {
 namespace ops {
@@ -45,11 +45,8 @@ struct Resize {
 /// fine + coarse, resized to it.
 template <class G>
 Tensor<G> resize_add(Tensor<G> fine, Tensor<G> coarse) {
-  require(fine.shape.levels == 1 && fine.shape.with_extent(coarse.shape.extents[0]) == coarse.shape, "cannot merge ",
-          coarse.name(), " (", coarse.shape, ") into ", fine.name(), " (", fine.shape, ")");
-  G& graph = *fine.graph;
-  const Tensor<G> y = graph.tensor(fine.name() + ".merged", fine.shape, fine.needs_gradient || coarse.needs_gradient);
-  graph.record({fine.id, coarse.id}, {y.id}, ops::Resize<typename G::Element, typename G::Real>{{coarse}, fine, y});
+  const Tensor<G> y = merged_tensor(fine, coarse);
+  fine.graph->record({fine.id, coarse.id}, {y.id}, ops::Resize<typename G::Element, typename G::Real>{{coarse}, fine, y});
   return y;
 }
 
@@ -59,9 +56,8 @@ Tensor<G> resize_concatenate(const std::string& name, const std::vector<Tensor<G
   Shape shape = maps.at(0).shape.with_channels(0);
   std::vector<int> inputs;
   for (const Tensor<G>& map : maps) {
-    // A GPU moves eight channels at once, which must stay aligned in the joined map.
-    require(map.shape.levels == 1 && map.shape.batch == shape.batch && map.shape.channels % 8 == 0, name, ": ",
-            map.name(), " (", map.shape, ") must be one level of ", shape.batch, " images, with channels in eights");
+    require(map.shape.levels == 1 && map.shape.batch == shape.batch, name, ": ", map.name(), " (", map.shape,
+            ") must be one level of ", shape.batch, " images");
     shape.channels += map.shape.channels;
     inputs.push_back(map.id);
   }

@@ -41,7 +41,7 @@ class Detector {
 
  private:
   struct Record {
-    auto operator()(const Net& net, const auto& photos) const { return net.detections(photos); }
+    auto operator()(const Net& net, const auto& photos) const { return net.detections(photos, net.settings.selection); }
   };
 
   PlanCache<Net, Backend, Record> plans_;

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "pomona/ops/adaptive_mean.hpp"
+#include "pomona/ops/pooling.hpp"
 #include "pomona/ops/resize.hpp"
 #include "pomona/segmentation/conv_block.hpp"
 

@@ -26,8 +26,15 @@ nlohmann::json to_json(T value) {
 template <class T>
 T from_json(const nlohmann::json& json) {
   if constexpr (HasFields<T>) {
+    // A field that a file lacks keeps its default, so that fields can be added without a new format.
     T value{};
-    value.fields([&]<class Field>(const char* name, Field& field) { field = from_json<Field>(json.at(name)); });
+    std::size_t known = 0;
+    value.fields([&]<class Field>(const char* name, Field& field) {
+      if (!json.contains(name)) return;
+      field = from_json<Field>(json[name]);
+      ++known;
+    });
+    require(json.is_object() && known == json.size(), "it has a field that this version does not know");
     return value;
   } else {
     return json.get<T>();

@@ -3,9 +3,9 @@
 
 #include <initializer_list>
 
+#include "pomona/layers/hrnet.hpp"
 #include "pomona/layers/mobilenet.hpp"
 #include "pomona/layers/resnet.hpp"
-#include "pomona/ops/select_detections.hpp"
 #include "pomona/store/weights.hpp"
 
 namespace pomona {
@@ -57,6 +57,10 @@ inline void rename_torchvision_mobilenet(TensorFile& file, const MobileNetV3::Co
 
 inline void adopt(TensorFile& file, const ResNet::Config& /*config*/) { discard(file, {"fc."}); }
 
+inline void adopt(TensorFile& file, const HrNet::Config& /*config*/) {
+  discard(file, {"incre_modules.", "downsamp_modules.", "final_layer.", "classifier."});
+}
+
 inline void adopt(TensorFile& file, MobileNetV3::Config& config) {
   const bool torchvision = file.tensors.contains("features.0.0.weight");
   if (torchvision) rename_torchvision_mobilenet(file, config);
@@ -85,12 +89,18 @@ void load_pretrained(Net& net, const Path& path) {
   load_pretrained(net, read_tensors(path));
 }
 
-/// The number of classes of an mmdetection ATSS model.
+/// The number of classes of an mmdetection model, from the layer that gives its class logits.
 inline int mmdetection_classes(const TensorFile& file) {
-  for (const auto& [name, tensor] : file.tensors) {
-    if (name.ends_with("bbox_head.atss_cls.bias")) return static_cast<int>(tensor.values.size());
-  }
-  fail(file.source, ": the tensor bbox_head.atss_cls.bias is missing; is this an ATSS model from mmdetection?");
+  const auto length = [&](std::string_view ending) {
+    const auto found = std::ranges::find_if(file.tensors, [&](const auto& entry) { return entry.first.ends_with(ending); });
+    return found == file.tensors.end() ? 0 : static_cast<int>(found->second.values.size());
+  };
+  if (const int logits = length("atss_cls.bias"); logits > 0) return logits;
+  if (const int logits = length("fc_cls.bias"); logits > 1) return logits - 1;
+  const int anchors = length("retina_reg.bias") / 4;
+  require(anchors > 0 && length("retina_cls.bias") >= anchors, file.source,
+          ": it has no atss_cls, retina_cls or fc_cls bias; is this a detector from mmdetection?");
+  return length("retina_cls.bias") / anchors;
 }
 
 /// Loads all of `net` from an mmdetection state dict, and gives it mmdetection's test settings.
@@ -100,7 +110,7 @@ void import_mmdetection(Net& net, TensorFile file) {
   published::discard(file, {"data_preprocessor."});
   load_weights(net.parameters, std::move(file));
   net.settings.input = {};
-  net.settings.selection = SelectionRules::mmdetection();
+  net.settings.selection = net.settings.selection.with_limits(true);
 }
 
 }  // namespace pomona

@@ -22,12 +22,12 @@ inline std::vector<float> transposed(const std::vector<float>& values, Index row
   return result;
 }
 
-inline std::vector<float> channels_last(const std::vector<float>& values, const std::vector<Index>& filter) {
-  return filter.size() == 4 ? transposed(values, filter[1], filter[2] * filter[3]) : values;
+inline std::vector<float> channels_last(const std::vector<float>& values, const Parameter& like) {
+  return like.taps() > 1 ? transposed(values, like.size() / like.dimensions[0] / like.taps(), like.taps()) : values;
 }
 
-inline std::vector<float> channels_first(const std::vector<float>& values, const std::vector<Index>& filter) {
-  return filter.size() == 4 ? transposed(values, filter[2] * filter[3], filter[1]) : values;
+inline std::vector<float> channels_first(const std::vector<float>& values, const Parameter& like) {
+  return like.taps() > 1 ? transposed(values, like.taps(), like.size() / like.dimensions[0] / like.taps()) : values;
 }
 
 inline bool all_finite(const std::vector<float>& values) {
@@ -50,7 +50,7 @@ inline void load_weights(Parameters& parameters, TensorFile file, const std::str
     require(dimensions == parameter.dimensions, file.source, ": the tensor ", name, " has the shape ",
             nlohmann::json(dimensions), ", but the model needs ", nlohmann::json(parameter.dimensions));
     require(weights::all_finite(values), file.source, ": the tensor ", name, " holds infinities or NaN");
-    parameter.values = weights::channels_last(values, dimensions);
+    parameter.values = weights::channels_last(values, parameter);
   }
   if (!file.tensors.empty()) {
     fail(file.source, ": the model has no place for ", file.tensors.begin()->first,
@@ -65,7 +65,7 @@ inline TensorFile as_tensors(const Parameters& parameters) {
     parameter.require_values();
     require(weights::all_finite(parameter.values), parameter.name, " holds infinities or NaN");
     file.tensors[parameter.name] = {parameter.dimensions,
-                                    weights::channels_first(parameter.values, parameter.dimensions)};
+                                    weights::channels_first(parameter.values, parameter)};
   }
   return file;
 }

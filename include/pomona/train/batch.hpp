@@ -13,6 +13,8 @@ namespace pomona {
 struct ObjectBatch {
   std::vector<Image> images;
   std::vector<std::vector<Target>> labels;
+  /// Decides what samplers choose.
+  std::uint64_t seed = 0;
 
   /// Room for the fullest image, rounded up so that few batches need a plan of their own.
   int capacity() const {
@@ -32,17 +34,20 @@ struct ObjectBatch {
     require(labels.size() == images.size() && capacity() <= room,
             "a batch needs one list of objects for each image, within the graph's capacity");
     std::vector<Target> targets(labels.size() * room);
-    std::vector<int> counts;
+    std::vector<math::BatchObjects::Counts> counts;
     for (const std::vector<Target>& in_image : labels) {
       for (const auto& [box, label] : in_image) {
-        require(label >= 0 && label < classes, "the label ", label, " is not one of the model's ", classes);
+        require(label >= Target::crowd && label < classes, "the label ", label, " is not one of the model's ", classes);
         require(box.width() > 0 && box.height() > 0 && std::isfinite(box.area()), "an object's box has no area");
       }
-      std::ranges::copy(in_image, targets.begin() + std::ssize(counts) * room);
-      counts.push_back(static_cast<int>(in_image.size()));
+      const std::span row(&targets[counts.size() * room], in_image.size());
+      std::ranges::copy(in_image, row.begin());
+      const auto crowds = std::ranges::stable_partition(row, [](const Target& t) { return t.label != Target::crowd; });
+      counts.push_back({static_cast<int>(row.size() - crowds.size()), static_cast<int>(row.size())});
     }
     plan.write(input.targets, targets);
     plan.write(input.counts, counts);
+    plan.write(input.seed, std::vector{seed});
   }
 };
 

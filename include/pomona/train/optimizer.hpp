@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "pomona/graph/graph.hpp"
+#include "pomona/math/channel_gate.hpp"
 #include "pomona/math/optimizers.hpp"
 
 namespace pomona {
@@ -13,6 +14,8 @@ struct Optimizer {
   Rule rule = Rule::adamw;
   /// It reaches biases and norms too, unless the model exempts them. AdamW keeps it apart from the gradient.
   double weight_decay = 0.05;
+  /// A longer gradient, of all parameters together, is scaled down to this. 0 for no limit.
+  double gradient_limit = 0;
 };
 
 /// Steps count from 0.
@@ -20,6 +23,18 @@ template <class Real>
 math::StepSettings<Real> step_settings(Index step, double learning_rate) {
   const auto correction = [&](double beta) { return static_cast<Real>(1 / (1 - std::pow(beta, step + 1))); };
   return {static_cast<Real>(learning_rate), correction(math::adam_beta1), correction(math::adam_beta2)};
+}
+
+template <class Backend, class Real = typename Backend::Real>
+math::Gradients<Real> clipped_gradients(Schedule<Backend>& s, const Shape& rows, double limit) {
+  const Real* gradients = s.all_parameter_gradients();
+  if (limit == 0) return {gradients};
+  const Index count = math::partial_sum_count(rows, 1);
+  Real* partials = s.template scratch<Real>(count);
+  Real* factor = s.template scratch<Real>(1);
+  s.launch(math::SumProducts<Real, Real>{rows, gradients, gradients, partials});
+  s.launch(math::ClipFactor<Real>{1, static_cast<int>(count), partials, static_cast<Real>(limit), factor});
+  return {gradients, factor};
 }
 
 /// Returns the input that takes each step's settings.
@@ -33,16 +48,17 @@ auto optimize(G& graph, const Optimizer& optimizer) {
   const Shape rows = Shape::matrix(static_cast<int>(count / ParameterLayout::row_length), ParameterLayout::row_length);
   const math::Decay<Real> decay{static_cast<Real>(optimizer.weight_decay), layout.decaying / rows.channels};
   graph.update_with([=](Schedule<typename G::Backend>& s) {
+    const math::Gradients<Real> gradients = clipped_gradients(s, rows, optimizer.gradient_limit);
     const auto state = [&](const char* name) { return s.data(s.template state<Real>(name, count)); };
     if (optimizer.rule == Optimizer::Rule::sgd) {
-      s.launch(math::SgdUpdate<Real>{rows, s.read(step), decay, s.all_parameter_gradients(), state("velocities"),
+      s.launch(math::SgdUpdate<Real>{rows, s.read(step), decay, gradients, state("velocities"),
                                      s.all_parameters()});
     } else {
       math::AdamUpdate<Real> update{rows,
                                     s.read(step),
                                     {},
                                     {},
-                                    s.all_parameter_gradients(),
+                                    gradients,
                                     state("means"),
                                     state("squares"),
                                     s.all_parameters()};

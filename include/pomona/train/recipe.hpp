@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "pomona/data/augment.hpp"
+#include "pomona/detection/head.hpp"
 #include "pomona/train/optimizer.hpp"
 
 namespace pomona {
@@ -23,8 +24,8 @@ struct Recipe {
   int batch = 8;
   /// The short side that photos are scaled to. 0 keeps the median photo's, up to 800, or for a segmenter each one's.
   int size = 0;
-  /// The side of the square crops that a segmenter trains on. 0 takes the median photo, up to 640 a side.
-  int tile = 0;
+  /// A segmenter trains on crops of the median photo's size, but no side longer than this.
+  int tile = 640;
   std::uint64_t seed = 0;
 
   Optimizer optimizer;
@@ -35,6 +36,10 @@ struct Recipe {
   double warmup_start = 0.01;
   Augmentation augmentation{.flip = 0.5, .zoom = 1.4, .shift = 0.1, .colour = 0.3};
 
+  /// Taken off a trained segmenter's background logit. A class's IoU gains from a pixel well before that pixel is
+  /// more likely the class than not.
+  float background_handicap = 0;
+
   // For detectors only.
   /// Keeps every batch norm's statistics and the backbone's early layers as they were loaded.
   bool freeze = false;
@@ -44,13 +49,14 @@ struct Recipe {
   /// Flips as the only augmentation: what the PyTorch baselines of docs/performance.md ran.
   static Recipe plain() { return {.steps = 1500, .batch = 16, .augmentation = {.flip = 0.5}}; }
 
-  /// The apple study's, which is mmdetection's "1x" schedule. It needs a pretrained backbone.
-  static Recipe apple_paper() {
+  /// The apple study's, which is mmdetection's "1x" schedule. It takes the model's `conventions()`, and needs
+  /// a pretrained backbone.
+  static Recipe apple_paper(const Conventions& detector) {
     return {.steps = 0,
             .batch = 2,
             .size = 800,
-            .optimizer = {Optimizer::Rule::sgd, 1e-4},
-            .learning_rate = 0.01,
+            .optimizer = {Optimizer::Rule::sgd, 1e-4, detector.gradient_limit},
+            .learning_rate = detector.learning_rate,
             .decay = Decay::stepped,
             .warmup_steps = 500,
             .warmup_start = 0.001,
@@ -62,8 +68,10 @@ struct Recipe {
   static Recipe segmenter() {
     return {.steps = 2000,
             .batch = 8,
-            .learning_rate = 2e-3,
-            .augmentation = {.flip = 0.5, .zoom = 1.3, .colour = 0.3, .rotation = 20}};
+            .tile = 256,
+            .learning_rate = 6e-3,
+            .augmentation = {.flip = 0.5, .zoom = 1.3, .colour = 0.3, .rotation = 20},
+            .background_handicap = 1};
   }
 
   static Recipe plain_segmenter() { return {.steps = 1500, .batch = 12, .augmentation = {.flip = 0.5}}; }

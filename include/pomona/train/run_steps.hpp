@@ -42,6 +42,7 @@ void run_steps(Net& net, Backend backend, const Recipe& recipe, const std::vecto
   Trainer trainer(net, std::move(backend), recipe.optimizer);
   for (Index step = 0; step < steps; ++step) {
     BatchFor<Net> batch;
+    if constexpr (!SegmentationModel<Net>) batch.seed = random.fork("sample").fork(step).bits();
     for (auto& [image, labels] : samples.next(recipe.batch)) {
       batch.images.push_back(std::move(image));
       batch.labels.push_back(std::move(labels));

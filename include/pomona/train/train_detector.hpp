@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pomona/eval/counting.hpp"
+#include "pomona/models/detection_net.hpp"
 #include "pomona/predict/detect_dataset.hpp"
 #include "pomona/predict/detector.hpp"
 #include "pomona/train/run_steps.hpp"
@@ -9,7 +10,7 @@
 namespace pomona {
 namespace training {
 
-/// Crowds and boxes under a pixel wide or high are not targets.
+/// Boxes under a pixel wide or high are not targets.
 inline std::vector<Photo> photos_to_learn(const Dataset& dataset, const Recipe& recipe) {
   std::vector<Photo> photos = dataset.photos;
   if (recipe.as_mmdetection) {
@@ -18,9 +19,9 @@ inline std::vector<Photo> photos_to_learn(const Dataset& dataset, const Recipe& 
     });
   }
   for (Photo& photo : photos) {
-    std::erase_if(photo.objects, [](const Object& o) { return o.crowd || o.box.width() < 1 || o.box.height() < 1; });
+    std::erase_if(photo.objects, [](const Object& o) { return o.box.width() < 1 || o.box.height() < 1; });
   }
-  require(std::ranges::any_of(photos, [](const Photo& photo) { return !photo.objects.empty(); }),
+  require(std::ranges::any_of(photos, [](const Photo& photo) { return photo.objects_to_find() > 0; }),
           "the data has no labelled objects to learn from");
   return photos;
 }
@@ -39,7 +40,7 @@ inline std::pair<Image, std::vector<Target>> load_sample(const Photo& photo, con
   for (const Object& object : photo.objects) {
     const Box box = rescale(object.box.as<float>(), photo.size, image.size());
     targets.push_back(
-        {math::clip(box, static_cast<float>(image.width), static_cast<float>(image.height)), object.label});
+        {math::clip(box, static_cast<float>(image.width), static_cast<float>(image.height)), object.crowd ? Target::crowd : object.label});
   }
   augment(image, targets, augmentation, random);
   return {std::move(image), std::move(targets)};
@@ -73,13 +74,13 @@ void train(Net& net, const Dataset& dataset, Backend backend, const Recipe& reci
     const auto blank = [](const Parameter& p) { return p.within("backbone") && p.values.empty(); };
     require(std::ranges::none_of(net.parameters, blank),
             "this recipe freezes the backbone's statistics, so it needs pretrained weights");
-    net.freeze_as_paper();
+    freeze_as_paper(net);
   }
   training::prepare(net, dataset.classes, recipe);
   std::vector<Extent> sizes(photos.size());
   std::ranges::transform(photos, sizes.begin(), &Photo::size);
   const InputSize input = net.settings.input = training::input_size(sizes, recipe);
-  net.settings.selection = recipe.as_mmdetection ? SelectionRules::mmdetection() : SelectionRules{};
+  net.settings.selection = net.settings.selection.with_limits(recipe.as_mmdetection);
 
   const auto load = [&](int photo, Random random) {
     return training::load_sample(photos[photo], input, recipe.augmentation, random);

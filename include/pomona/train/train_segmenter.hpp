@@ -8,13 +8,12 @@
 namespace pomona {
 namespace training {
 
-/// What the network sees at once: the median photo, or a crop of it if that is much larger than the paper's.
+/// What the network sees at once.
 inline Extent view_size(const MaskDataset& dataset, const SegmenterSettings& settings, const Recipe& recipe) {
-  if (recipe.tile > 0) return {recipe.tile, recipe.tile};
   std::vector<Extent> sizes;
   sizes.reserve(dataset.photos.size());
   for (const MaskedPhoto& photo : dataset.photos) sizes.push_back(working_size(photo.size, settings));
-  const auto bounded = [](int side) { return std::clamp(side, SegmenterSettings::least_side, 640); };
+  const auto bounded = [&](int side) { return std::min(std::max(side, SegmenterSettings::least_side), recipe.tile); };
   const Extent median = median_size(sizes);
   return {bounded(median.height), bounded(median.width)};
 }
@@ -46,6 +45,7 @@ void train(Net& net, const MaskDataset& dataset, Backend backend, const Recipe& 
     return sample;
   };
   training::run_steps(net, std::move(backend), recipe, std::vector(dataset.photos.size(), view), load, on_step);
+  net.class_biases().front() -= recipe.background_handicap;
 }
 
 }  // namespace pomona

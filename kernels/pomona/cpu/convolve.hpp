@@ -146,22 +146,27 @@ class ConvolveBlocks {
     const Index first = panels_.first(panel);
     const int used = panels_.used(panel);
     const Real* filter = filter_ + first * run_ * down_.taps;
-    // A long filter goes a row at a time, so that its part of the panel stays in the second-level cache.
-    const int rows_at_once = run_ > 256 ? 1 : std::max(down_.taps, 1);
-    for (int first_row = 0; first_row < std::max(down_.taps, 1); first_row += rows_at_once) {
-      const int end_row = std::min(first_row + rows_at_once, down_.taps);
+    // A long filter goes a piece at a time, so that its part of the panel stays in the second-level cache.
+    const Index depth = run_ * down_.taps;
+    const Index piece = run_ <= 256 ? depth : std::min<Index>(run_, 1024);
+    Index begin = 0;
+    do {
+      const Index end = std::min(begin + piece, depth);
+      const Index first_row = begin / std::max<Index>(run_, 1);
       for (int pixel = 0; pixel < pixels_; pixel += Sums::rows) {
-        Real* stored = sums + (rows_at_once < down_.taps ? pixel * Sums::width : 0);
+        Real* stored = sums + (piece < depth ? pixel * Sums::width : 0);
         const int count = std::min(Sums::rows, pixels_ - pixel);
-        if (end_row == down_.taps) prefetch<vectors>(first, pixel, count);
-        Sums tile(first_row > 0 ? stored : nullptr);
-        for (Index row = first_row; row < end_row; ++row) {
-          tile.accumulate(rows + row * block_pixels + pixel, 1, filter + row * run_ * Sums::width, run_);
+        if (end == depth) prefetch<vectors>(first, pixel, count);
+        Sums tile(begin > 0 ? stored : nullptr);
+        for (Index row = first_row, at = begin; at < end; at = ++row * run_) {
+          tile.accumulate(rows + row * block_pixels + pixel, at - row * run_, 1, filter + at * Sums::width,
+                          std::min(end, (row + 1) * run_) - at);
         }
         tile.store(stored);
-        if (end_row == down_.taps) finish(first, used, pixel, count, stored, Sums::width);
+        if (end == depth) finish(first, used, pixel, count, stored, Sums::width);
       }
-    }
+      begin = end;
+    } while (begin < depth);
   }
 
   /// What finish() needs then arrives while the tile is being multiplied.

@@ -101,7 +101,7 @@ class FilterGradientBlocks {
       }
       alignas(64) Real sums[Sums::rows * Sums::width];
       Sums tile(nullptr);
-      tile.accumulate(starts, outputs, patches_, pixels_);
+      tile.accumulate(starts, 0, outputs, patches_, pixels_);
       tile.store(sums);
       for_each_lanes<Real>(used, [&]<class Lanes>(Lanes /*lanes*/, int column) {
         for (int r = 0; r < rows; ++r) {

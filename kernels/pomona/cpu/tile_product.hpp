@@ -49,12 +49,12 @@ struct Tile {
     for_each_sum([&](Vector& sum, Index offset) { sum = start ? Lanes::load(start + offset) : Vector(0); });
   }
 
-  /// sums[r] += row_starts[r][i * step] * panel[i], for each i below `depth`.
-  [[gnu::always_inline]] void accumulate(const Real* const* row_starts, Index step, const Real* panel, Index depth) {
+  /// sums[r] += row_starts[r][first + i * step] * panel[i], for each i below `depth`.
+  [[gnu::always_inline]] void accumulate(const Real* const* row_starts, Index first, Index step, const Real* panel, Index depth) {
     const Real* starts[rows];
     POMONA_UNROLL
     for (int r = 0; r < rows; ++r) starts[r] = row_starts[r];
-    for (Index i = 0; i < depth * step; i += step, panel += width) {
+    for (Index i = first; i < first + depth * step; i += step, panel += width) {
       Vector columns[vectors];
       POMONA_UNROLL
       for (Index v = 0; v < vectors; ++v) columns[v] = Lanes::load(panel + v * Lanes::count);

@@ -196,7 +196,9 @@ constexpr int widest_lanes() {
 template <template <class, int> class Block, class Kernel>
 void enqueue_in_lanes(const Stream& stream, const Kernel& kernel) {
   constexpr int widest = widest_lanes<Kernel>();
-  if (kernel.shape.channels % widest == 0) {
+  bool aligned = kernel.shape.channels % widest == 0;
+  if constexpr (requires { kernel.slice; }) aligned = aligned && kernel.slice.aligned_to(widest);
+  if (aligned) {
     Block<Kernel, widest>::enqueue(stream, kernel);
   } else {
     Block<Kernel, 1>::enqueue(stream, kernel);

@@ -12,7 +12,11 @@ struct LossTerms {
   Index count;
   Formula formula;
   const Real* predictions;
-  const AnchorTarget<Real>* targets;
+  const AnchorTarget* targets;
+  const std::uint8_t* excused;  ///< Non-zero for items with no loss. May be null.
+
+  POMONA_HD const AnchorTarget& target(Index item) const { return targets[formula.anchor_of(item)]; }
+  POMONA_HD bool counts(Index item) const { return formula.applies(item, target(item)) && !(excused && excused[item]); }
 };
 
 template <class Real>
@@ -39,8 +43,7 @@ struct SumLossTerms {
 
   POMONA_HD void operator()(int group, int i, Real* sums) const {
     const Index item = group * group_length + i;
-    const AnchorTarget<Real>& target = loss.targets[loss.formula.anchor_of(item)];
-    if (loss.formula.applies(target)) sums[0] += loss.formula(item, target, loss.predictions + item * Formula::width);
+    if (loss.counts(item)) sums[0] += loss.formula(item, loss.target(item), loss.predictions + item * Formula::width);
   }
 
   POMONA_HD void finish(int group, const Real* totals) const { partials[group] = totals[0]; }
@@ -73,13 +76,12 @@ struct LossGradient {
   POMONA_HD void operator()(Index item) const {
     using Number = Dual<Real, Formula::width>;
     const Index first = item * Formula::width;
-    const AnchorTarget<Real>& target = loss.targets[loss.formula.anchor_of(item)];
     Number term;
-    if (loss.formula.applies(target)) {
+    if (loss.counts(item)) {
       Number predictions[Formula::width];
       POMONA_UNROLL
       for (int i = 0; i < Formula::width; ++i) predictions[i] = Number::variable(loss.predictions[first + i], i);
-      term = loss.formula(item, target, predictions);
+      term = loss.formula(item, loss.target(item), predictions);
     }
     POMONA_UNROLL
     for (int i = 0; i < Formula::width; ++i) d_predictions.add(first + i, term.slopes[i] * scale() * *d_loss);

@@ -62,10 +62,13 @@ struct Bilinear {
   }
 };
 
-/// Where a map's channels lie among those of a wider one.
+/// Where a map's channels lie among those of a wider one. A kernel that has one names it `slice`, which a GPU looks for
+/// before it chooses its lanes.
 struct ChannelSlice {
   int first;
   int channels_in_all;
+
+  bool aligned_to(int lanes) const { return first % lanes == 0 && channels_in_all % lanes == 0; }
 
   template <class At>
   POMONA_HD At operator()(At at) const {

@@ -39,6 +39,7 @@ struct Dual {
     return of(ratio, 1 / b.value, a, -ratio / b.value, b);
   }
   POMONA_HD friend Dual exp(const Dual& a) { return of(std::exp(a.value), std::exp(a.value), a); }
+  POMONA_HD friend Dual log(const Dual& a) { return of(std::log(a.value), 1 / a.value, a); }
   POMONA_HD friend Dual log1p(const Dual& a) { return of(std::log1p(a.value), 1 / (1 + a.value), a); }
   POMONA_HD friend bool operator<(const Dual& a, const Dual& b) { return a.value < b.value; }
   POMONA_HD friend bool operator>(const Dual& a, const Dual& b) { return a.value > b.value; }

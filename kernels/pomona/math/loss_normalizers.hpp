@@ -1,4 +1,4 @@
-// What a dense head's losses are divided by: the number of positives, and the sum of their centerness.
+// What detection losses are divided by, each as mmdetection counts it.
 #pragma once
 
 #include "pomona/math/anchors.hpp"
@@ -7,20 +7,33 @@
 namespace pomona::math {
 
 template <class Real>
-struct CountPositives {
-  static constexpr Traversal traversal = Traversal::sum_over_groups;
-  static constexpr int terms = 2;
-  int groups;
-  Shape cells;
-  const AnchorTarget<Real>* targets;
-  Real* per_plane;  ///< [plane][term]
+struct Normalizers {
+  Real positives;   ///< An image with none counts as one.
+  Real centerness;  ///< At least one.
+  Real sampled;     ///< Positives and negatives, each at least one an image.
+  Real regions;     ///< Positives and negatives.
+  Real positives_else_negatives;
+};
 
-  POMONA_HD int length(int plane) const { return static_cast<int>(cells.extents[plane / cells.batch].area()); }
+template <class Real>
+struct CountTargets {
+  static constexpr Traversal traversal = Traversal::sum_over_groups;
+  static constexpr int terms = 3;
+  int groups;
+  Shape shape;
+  const AnchorTarget* targets;
+  Real* per_plane;  ///< [plane][positives, negatives, centerness]
+
+  POMONA_HD int length(int plane) const {
+    return static_cast<int>(shape.extents[plane / shape.batch].area()) * shape.channels;
+  }
 
   POMONA_HD void operator()(int plane, int i, Real* sums) const {
-    const AnchorTarget<Real>& target = targets[cells.pixel({plane / cells.batch, plane % cells.batch, 0, 0}) + i];
+    const Index first = shape.pixel(Position{plane / shape.batch, plane % shape.batch}) * shape.channels;
+    const AnchorTarget& target = targets[first + i];
     sums[0] += target.positive() ? 1 : 0;
-    sums[1] += target.centerness;
+    sums[1] += target.label == AnchorTarget::background ? 1 : 0;
+    sums[2] += target.centerness;
   }
 
   POMONA_HD void finish(int plane, const Real* totals) const {
@@ -28,31 +41,33 @@ struct CountPositives {
   }
 };
 
-/// As in mmdetection, an image with no positive counts as one, and the centerness total is at least one.
 template <class Real>
 struct TotalNormalizers {
   static constexpr Traversal traversal = Traversal::sum_over_groups;
-  static constexpr int terms = 2;
+  static constexpr int terms = 5;
   int groups;
-  Shape cells;
+  Shape shape;
   const Real* per_plane;
-  Real* positives;
-  Real* centerness;
+  Normalizers<Real>* normalizers;
 
-  POMONA_HD int length(int /*group*/) const { return cells.batch; }
+  POMONA_HD int length(int /*group*/) const { return shape.batch; }
 
   POMONA_HD void operator()(int /*group*/, int image, Real* sums) const {
-    Real in_image = 0;
-    for (Index plane = image; plane < cells.planes(); plane += cells.batch) {
-      in_image += per_plane[plane * terms];
-      sums[1] += per_plane[plane * terms + 1];
+    Real in_image[3] = {};
+    for (Index plane = image; plane < shape.planes(); plane += shape.batch) {
+      for (int term = 0; term < 3; ++term) in_image[term] += per_plane[3 * plane + term];
     }
-    sums[0] += at_least(in_image, Real(1));
+    for (int term = 0; term < 3; ++term) sums[term] += in_image[term];
+    sums[3] += at_least(in_image[0], Real(1));
+    sums[4] += at_least(in_image[1], Real(1));
   }
 
   POMONA_HD void finish(int /*group*/, const Real* totals) const {
-    *positives = totals[0];
-    *centerness = at_least(totals[1], Real(1));
+    *normalizers = {.positives = totals[3],
+                    .centerness = at_least(totals[2], Real(1)),
+                    .sampled = totals[3] + totals[4],
+                    .regions = at_least(totals[0] + totals[1], Real(1)),
+                    .positives_else_negatives = totals[0] > 0 ? totals[0] : at_least(totals[1], Real(1))};
   }
 };
 

@@ -14,6 +14,33 @@ struct StepSettings {
   Real square_correction;  ///< 1 / (1 - beta2^step)
 };
 
+/// From the partial sums of the squared gradients, the factor that keeps their length within `limit`.
+template <class Real>
+struct ClipFactor {
+  static constexpr Traversal traversal = Traversal::sum_over_groups;
+  static constexpr int terms = 1;
+  int groups;
+  int partial_count;
+  const Real* partials;
+  Real limit;
+  Real* factor;
+
+  POMONA_HD int length(int /*group*/) const { return partial_count; }
+  POMONA_HD void operator()(int /*group*/, int i, Real* sums) const { sums[0] += partials[i]; }
+  POMONA_HD void finish(int /*group*/, const Real* totals) const { *factor = at_most(limit / (sqrt(totals[0]) + Real(1e-6)), Real(1)); }
+};
+
+template <class Real>
+struct Gradients {
+  const Real* values;
+  const Real* clip_factor = nullptr;
+
+  template <class At>
+  POMONA_HD auto operator()(At at) const {
+    return at.read(values) * typename At::Value(clip_factor ? *clip_factor : Real(1));
+  }
+};
+
 /// Weight decay for the first `rows` of the buffer.
 template <class Real>
 struct Decay {
@@ -37,7 +64,7 @@ struct SgdUpdate {
   Shape shape;
   const StepSettings<Real>* step;
   Decay<Real> decay;
-  const Real* gradients;
+  Gradients<Real> gradients;
   Real* velocities;
   Real* weights;
 
@@ -45,7 +72,7 @@ struct SgdUpdate {
   POMONA_HD void operator()(At at) const {
     using Value = typename At::Value;
     const Value weight = at.read(weights);
-    const Value velocity = Value(sgd_momentum) * at.read(velocities) + at.read(gradients) + decay(at, weight);
+    const Value velocity = Value(sgd_momentum) * at.read(velocities) + gradients(at) + decay(at, weight);
     at.write(velocities, velocity);
     at.write(weights, weight - Value(step->learning_rate) * velocity);
   }
@@ -58,7 +85,7 @@ struct AdamUpdate {
   const StepSettings<Real>* step;
   Decay<Real> decay_in_gradient;  ///< Adam's: an L2 penalty.
   Decay<Real> decay_apart;        ///< AdamW's.
-  const Real* gradients;
+  Gradients<Real> gradients;
   Real* means;
   Real* squares;
   Real* weights;
@@ -67,7 +94,7 @@ struct AdamUpdate {
   POMONA_HD void operator()(At at) const {
     using Value = typename At::Value;
     const Value weight = at.read(weights);
-    const Value gradient = at.read(gradients) + decay_in_gradient(at, weight);
+    const Value gradient = gradients(at) + decay_in_gradient(at, weight);
     const Value mean = Value(adam_beta1) * at.read(means) + Value(1 - adam_beta1) * gradient;
     const Value square = Value(adam_beta2) * at.read(squares) + Value(1 - adam_beta2) * gradient * gradient;
     const Value direction =

@@ -19,6 +19,20 @@ struct AddTo {
   }
 };
 
+template <class T, class Real>
+struct Scale {
+  static constexpr Traversal traversal = Traversal::pixels;
+  Shape shape;
+  Real factor;
+  const T* x;
+  Sink<T> y;
+
+  template <class At>
+  POMONA_HD void operator()(At at) const {
+    at.add(y, at.read(x) * typename At::Value(factor));
+  }
+};
+
 template <class T>
 struct Activate {
   static constexpr Traversal traversal = Traversal::pixels;

@@ -5,46 +5,49 @@
 
 namespace pomona::math {
 
-/// FPN's merge: y = fine + coarse resized to it. The nearest source of index i is floor(i * coarse side / fine side).
+/// Index i of the result reads index floor(i * source / result) of the source.
+struct NearestRatio {
+  Extent source, result;
+};
+
 template <class T>
-struct UpsampleAdd {
+struct Nearest {
   static constexpr Traversal traversal = Traversal::pixels;
   Shape shape;
-  Shape coarse_shape;
-  const T* fine;
-  const T* coarse;
-  T* y;
+  Shape source_shape;
+  NearestRatio ratio;
+  const T* x;
+  Sink<T> y;
 
   template <class At>
   POMONA_HD void operator()(At at) const {
-    const Extent to = shape.extents[0];
-    const Extent from = coarse_shape.extents[0];
+    const auto [from, to] = ratio;
     const Position source{0, at.image, at.y * from.height / to.height, at.x * from.width / to.width};
-    at.write(y, at.read(fine) + at.read(coarse, coarse_shape.pixel(source)));
+    at.add(y, at.read(x, source_shape.pixel(source)));
   }
 };
 
 template <class T>
-struct UpsampleGradient {
+struct NearestGradient {
   static constexpr Traversal traversal = Traversal::pixels;
   Shape shape;
-  Shape fine_shape;
+  Shape result_shape;
+  NearestRatio ratio;
   const T* dy;
-  Sink<T> d_coarse;
+  Sink<T> dx;
 
   template <class At>
   POMONA_HD void operator()(At at) const {
-    const Extent to = fine_shape.extents[0];
-    const Extent from = shape.extents[0];
+    const auto [from, to] = ratio;
     const int bottom = divide_up((at.y + 1) * to.height, from.height);
     const int right = divide_up((at.x + 1) * to.width, from.width);
     typename At::Value total(0);
     for (int y = divide_up(at.y * to.height, from.height); y < bottom; ++y) {
       for (int x = divide_up(at.x * to.width, from.width); x < right; ++x) {
-        total += at.read(dy, fine_shape.pixel(Position{0, at.image, y, x}));
+        total += at.read(dy, result_shape.pixel(Position{0, at.image, y, x}));
       }
     }
-    at.add(d_coarse, total);
+    at.add(dx, total);
   }
 };
 

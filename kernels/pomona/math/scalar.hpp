@@ -34,4 +34,13 @@ POMONA_HD Value clamp(Value value, Value low, Value high) {
   return at_most(at_least(value, low), high);
 }
 
+/// The number of the lowest set bit, of which there must be one.
+POMONA_HD int lowest_bit(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs(static_cast<int>(bits)) - 1;
+#else
+  return __builtin_ctz(bits);
+#endif
+}
+
 }  // namespace pomona::math

@@ -30,6 +30,8 @@ struct Sink {
   T* data = nullptr;
   const T* previous = nullptr;
 
+  Sink operator+(Index offset) const { return {data + offset, previous ? previous + offset : nullptr}; }
+
   template <class Real>
   POMONA_HD void add(Index i, Real value) const {
     data[i] = static_cast<T>(previous ? value + static_cast<Real>(previous[i]) : value);

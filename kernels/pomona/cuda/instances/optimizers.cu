@@ -3,6 +3,7 @@
 
 namespace pomona {
 
+POMONA_CUDA_KERNEL(math::ClipFactor<float>);
 POMONA_CUDA_KERNEL(math::SgdUpdate<float>);
 POMONA_CUDA_KERNEL(math::AdamUpdate<float>);
 

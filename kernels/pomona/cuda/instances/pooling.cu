@@ -1,13 +1,15 @@
 #include "pomona/cuda/definitions.hpp"
 #include "pomona/math/channel_gate.hpp"
-#include "pomona/math/max_pool.hpp"
+#include "pomona/math/pooling.hpp"
 
 namespace pomona {
 
 POMONA_CUDA_KERNEL(math::MaxPool<Bf16>);
 POMONA_CUDA_KERNEL(math::MaxPool<float>);
-POMONA_CUDA_KERNEL(math::MaxPoolGradient<Bf16>);
-POMONA_CUDA_KERNEL(math::MaxPoolGradient<float>);
+POMONA_CUDA_KERNEL(math::MeanPool<Bf16, float>);
+POMONA_CUDA_KERNEL(math::MeanPool<float, float>);
+POMONA_CUDA_KERNEL(math::PoolGradient<Bf16, float>);
+POMONA_CUDA_KERNEL(math::PoolGradient<float, float>);
 POMONA_CUDA_KERNEL(math::SumProducts<Bf16, float>);
 POMONA_CUDA_KERNEL(math::SumProducts<float, float>);
 POMONA_CUDA_KERNEL(math::TotalPlanes<Bf16, float>);

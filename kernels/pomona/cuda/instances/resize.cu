@@ -1,14 +1,9 @@
 #include "pomona/cuda/definitions.hpp"
-#include "pomona/math/adaptive_mean.hpp"
 #include "pomona/math/bilinear.hpp"
 #include "pomona/math/pixel_classes.hpp"
 
 namespace pomona {
 
-POMONA_CUDA_KERNEL(math::AdaptiveMean<Bf16, float>);
-POMONA_CUDA_KERNEL(math::AdaptiveMean<float, float>);
-POMONA_CUDA_KERNEL(math::AdaptiveMeanGradient<Bf16, float>);
-POMONA_CUDA_KERNEL(math::AdaptiveMeanGradient<float, float>);
 POMONA_CUDA_KERNEL(math::Resize<Bf16, float>);
 POMONA_CUDA_KERNEL(math::Resize<float, float>);
 POMONA_CUDA_KERNEL(math::ResizeGradient<Bf16, float>);

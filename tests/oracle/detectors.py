@@ -1,6 +1,7 @@
-"""Writes mmdetection's answers for the ATSS tests: python atss.py FIXTURES_DIR [--full]"""
+"""Writes mmdetection's answers for the detectors' tests: python detectors.py FIXTURES_DIR [NAME ...] [--full]"""
 
 import argparse
+import contextlib
 import copy
 from pathlib import Path
 from typing import Any
@@ -8,15 +9,28 @@ from typing import Any
 import mmdet
 import torch
 import torchvision
-from formulas import Answers, fill_weights, photo_bgr, save_answers
+from formulas import Answers, Range, fill_weights, level_weights, photo_bgr, save_answers
 from mmdet.datasets.transforms import PackDetInputs, Resize
 from mmdet.registry import MODELS
 from mmdet.structures import DetDataSample
 from mmdet.utils import register_all_modules
 from mmengine import Config
 from mmengine.structures import InstanceData
+from samplers import Injection
 from torch import Tensor, nn
 
+CONFIGS = {
+    "atss_r50": "atss/atss_r50_fpn_1x_coco.py",
+    "atss_mobile": "atss/atss_r50_fpn_1x_coco.py",
+    "retinanet_r50": "retinanet/retinanet_r50_fpn_1x_coco.py",
+    "fsaf_r50": "fsaf/fsaf_r50_fpn_1x_coco.py",
+    "faster_rcnn_r50": "faster_rcnn/faster-rcnn_r50_fpn_1x_coco.py",
+    "cascade_rcnn_r50": "cascade_rcnn/cascade-rcnn_r50_fpn_1x_coco.py",
+    "libra_rcnn_r50": "libra_rcnn/libra-faster-rcnn_r50_fpn_1x_coco.py",
+    "hrnet_w18": "hrnet/faster-rcnn_hrnetv2p-w18-1x_coco.py",
+}
+# So few that Libra's samplers must choose among each object's positives and each range's negatives.
+LIBRA_SAMPLES = 40
 CLASSES = 3
 TEST_SCALE = (333, 200)
 TEST_PHOTOS = [(150, 230), (301, 97)]
@@ -45,16 +59,27 @@ class TorchvisionMobileNet(nn.Module):
         return [outputs[i] for i in (1, 3, 8, 11)]
 
 
-def build(mobile: bool) -> nn.Module:
-    config = Config.fromfile(Path(mmdet.__file__).parent / ".mim/configs/atss/atss_r50_fpn_1x_coco.py").model
-    config.bbox_head.num_classes = CLASSES
-    if mobile:
+def output_size(name: str) -> float:
+    small = ("rpn_reg", "retina_reg", "theta", "phi")
+    return 0.3 if any(part in name for part in small) else 1
+
+
+def build(name: str) -> tuple[nn.Module, dict[str, Range]]:
+    config = Config.fromfile(Path(mmdet.__file__).parent / ".mim/configs" / CONFIGS[name]).model
+    heads = config.roi_head.bbox_head if "roi_head" in config else config.bbox_head
+    for head in heads if isinstance(heads, list) else [heads]:
+        head.num_classes = CLASSES
+    if name == "atss_mobile":
         config.backbone = {"type": "TorchvisionMobileNet"}
         config.neck.update(in_channels=[16, 24, 48, 96], out_channels=64)
         config.bbox_head.update(in_channels=64, feat_channels=64, stacked_convs=2)
+    if name == "libra_rcnn_r50":
+        config.train_cfg.rcnn.sampler.num = LIBRA_SAMPLES
     model: nn.Module = MODELS.build(config)
-    fill_weights(model)
-    return model
+    ranges = fill_weights(model)
+    model.eval()
+    level_weights(model, ranges, lambda: model._forward(*training_batch(model, torch.float32)), output_size)
+    return model, ranges
 
 
 def training_batch(model: nn.Module, dtype: torch.dtype) -> tuple[Tensor, list[Any]]:
@@ -71,20 +96,25 @@ def training_batch(model: nn.Module, dtype: torch.dtype) -> tuple[Tensor, list[A
 
 def losses(model: nn.Module, dtype: torch.dtype) -> Tensor:
     model.train()
-    terms = model.loss(*training_batch(model, dtype))
-    return torch.stack([sum(terms[name]) for name in ("loss_cls", "loss_bbox", "loss_centerness")])
+    with Injection(model) if hasattr(model, "roi_head") else contextlib.nullcontext() as injection:
+        terms = model.loss(*training_batch(model, dtype))
+    if injection and injection.balanced_draws:
+        print(injection.balanced_draws, "balanced draws")
+    return torch.stack([sum(term) if isinstance(term, list) else term for name, term in terms.items() if "loss" in name])
 
 
 def assignment(model: nn.Module) -> Answers:
-    """In pomona's order (level, image, row, column), with -1 for background and -2 for padding."""
+    """Runs of (label, length) in pomona's order (level, image, row, column), with -1 for background and -2 for padding."""
     images, samples = training_batch(model, torch.float32)
     metas = [sample.metainfo for sample in samples]
     sizes = [level.shape[-2:] for level in copy.deepcopy(model).extract_feat(images)]
     anchors, valid = model.bbox_head.get_anchors(sizes, metas, device="cpu")
     targets = model.bbox_head.get_targets(anchors, valid, [sample.gt_instances for sample in samples], metas)
-    labels, weights, boxes = (torch.cat([level.flatten(0, 1) for level in part]) for part in targets[1:4])
+    first = 1 if hasattr(model.bbox_head, "atss_cls") else 0
+    labels, weights = (torch.cat([level.flatten() for level in part]) for part in targets[first : first + 2])
     labels = torch.where(weights == 0, -2, torch.where(labels == CLASSES, -1, labels))
-    return {"assigned_labels": labels.float(), "assigned_boxes": boxes[labels >= 0]}
+    runs = torch.unique_consecutive(labels, return_counts=True)
+    return {"label_runs": torch.stack(runs, 1)}
 
 
 def detections(model: nn.Module) -> Answers:
@@ -94,30 +124,39 @@ def detections(model: nn.Module) -> Answers:
         loaded = {"img": photo_bgr(height, width), "ori_shape": (height, width), "img_shape": (height, width)}
         packed = PackDetInputs()(Resize(TEST_SCALE, keep_ratio=True)(loaded))
         batch = model.data_preprocessor({"inputs": [packed["inputs"]], "data_samples": [packed["data_samples"]]})
+        settings = model.test_cfg.get("rcnn", model.test_cfg)
         with torch.no_grad():
             found = model.predict(batch["inputs"], batch["data_samples"])[0].pred_instances
-            metas = [batch["data_samples"][0].metainfo]
-            before = model.bbox_head.predict_by_feat(*model(batch["inputs"]), batch_img_metas=metas, with_nms=False)[0]
-        scores = before.scores
-        assert len(found) >= 20 and (scores >= found.scores[-1]).sum() > len(found), "NMS must suppress some"
-        print(f"photo {index}: {len(scores)} candidates, {len(found)} detections")
+            usual, settings.nms.iou_threshold = settings.nms.iou_threshold, 1
+            unsuppressed = model.predict(batch["inputs"], batch["data_samples"])[0].pred_instances
+            settings.nms.iou_threshold = usual
+        assert len(found) >= 20 and unsuppressed.scores.sum() > found.scores.sum(), f"{len(found)}: NMS must suppress some"
         answers[f"detections.{index}"] = torch.cat([found.bboxes, found.scores[:, None], found.labels[:, None]], 1)
     return answers
 
 
-def write_answers(path: Path, mobile: bool, full: bool) -> None:
-    model = build(mobile)
-    answers = assignment(model) | detections(model) | {"losses": losses(copy.deepcopy(model), torch.float32)}
-    losses(model.double(), torch.float64).sum().backward()
+def write_answers(folder: Path, name: str, full: bool) -> None:
+    model, ranges = build(name)
+    answers = detections(model) | {"losses": losses(copy.deepcopy(model), torch.float32)}
+    if not hasattr(model, "roi_head") and name != "fsaf_r50":
+        answers |= assignment(model)
+    print(name, answers["losses"].tolist(), [len(rows) for key, rows in answers.items() if "detections" in key])
+    # A cascade's refined boxes are float in pomona, like all others.
+    for head in model.roi_head.bbox_head if name.startswith("cascade") else []:
+        head.regress_by_class = lambda *args, refine=head.regress_by_class: refine(*args).float()
+    precise = losses(model.double(), torch.float64)
+    print(name, "in double:", precise.tolist())
+    precise.sum().backward()
     inputs = {"training_photos": TRAINING_PHOTOS, "test_photos": TEST_PHOTOS, "test_scale": TEST_SCALE}
-    save_answers(path, model, answers, inputs, full)
+    save_answers(folder / f"{name}.safetensors", model, ranges, answers, inputs, full)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("out", type=Path)
+    parser.add_argument("names", nargs="*")
     parser.add_argument("--full", action="store_true")
     arguments = parser.parse_args()
     register_all_modules()
-    write_answers(arguments.out / "atss_r50.safetensors", False, arguments.full)
-    write_answers(arguments.out / "atss_mobile.safetensors", True, arguments.full)
+    for model_name in arguments.names or CONFIGS:
+        write_answers(arguments.out, model_name, arguments.full)
