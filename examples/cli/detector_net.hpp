@@ -61,7 +61,8 @@ class DetectorNet {
   template <class G>
   void record_benchmark(const Photos<G>& photos) const {
     const auto keep = [&](const DenseOutputs<G>& outputs) {
-      for (const auto& output : {outputs.class_logits, outputs.deltas, *outputs.centerness_logits}) output.graph->keep(output);
+      for (const auto& output : {outputs.class_logits, outputs.deltas, *outputs.centerness_logits})
+        output.graph->keep(output);
     };
     if (const auto* net = std::get_if<AtssResNet>(&layers_)) return keep((*net)(photos));
     if (const auto* net = std::get_if<AtssMobile>(&layers_)) return keep((*net)(photos));

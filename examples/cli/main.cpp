@@ -119,7 +119,8 @@ class Program {
     parser.add_option("--steps", train_.steps, "Training steps")->check(CLI::Range(1, 10'000'000));
     parser.add_option("--batch", train_.batch, "Photos a step")->check(batch_range);
     parser.add_option("--size", train_.size, "Scale photos to this short side")->check(side_range);
-    parser.add_option("--tile", train_.tile, "Train a segmenter on crops with no side longer than this")->check(side_range);
+    parser.add_option("--tile", train_.tile, "Train a segmenter on crops with no side longer than this")
+        ->check(side_range);
     parser.add_option("--lr", train_.learning_rate, "The peak learning rate")->check(CLI::PositiveNumber);
     parser.add_option("--seed", train_.seed, "Decides the first weights, the photo order and the augmentation");
     parser.add_option("--credit", train_.credit, "Text to keep in the model file, such as the data's source");

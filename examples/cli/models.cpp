@@ -76,9 +76,9 @@ void save_model(const AnyNet& net, const Path& path) {
 
 void load_backbone(DetectorNet& net, const Path& path) {
   net = net.with_copy([&](auto& model) {
- load_pretrained(model, path);
- return DetectorNet(std::move(model));
- });
+    load_pretrained(model, path);
+    return DetectorNet(std::move(model));
+  });
 }
 
 void load_backbone(SegmenterNet& net, const Path& path) { load_pretrained(net, path); }

@@ -64,12 +64,13 @@ Outcome train_and_save(auto& net, const auto& dataset, const TrainArguments& arg
   Progress progress("training");
   Index steps = 0;
   double recent_loss = 0;
-  engine.train(net, dataset, with_overrides(named_recipe(arguments.recipe, net), arguments), [&](const StepReport& report) {
-    log.add(report);
-    steps = report.step;
-    recent_loss = std::lerp(recent_loss, report.total_loss(), 1 / std::min(static_cast<double>(steps), 20.0));
-    progress.update(steps, report.steps, "loss " + decimals(recent_loss, 3));
-  });
+  engine.train(
+      net, dataset, with_overrides(named_recipe(arguments.recipe, net), arguments), [&](const StepReport& report) {
+        log.add(report);
+        steps = report.step;
+        recent_loss = std::lerp(recent_loss, report.total_loss(), 1 / std::min(static_cast<double>(steps), 20.0));
+        progress.update(steps, report.steps, "loss " + decimals(recent_loss, 3));
+      });
   save_model(net, model_path(arguments));
   return {{{"steps", steps}, {"loss", recent_loss}, {"seconds", progress.seconds()}},
           text("Trained for ", steps, " steps in ", decimals(progress.seconds(), 0), " s, to a loss of ",

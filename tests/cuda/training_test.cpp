@@ -95,7 +95,8 @@ TEST_CASE("CUDA finds the plain back end's detections" * needs_device()) {
 
 TEST_CASE("a two-stage step on CUDA, with a clipped gradient, is the plain back end's" * needs_device()) {
   const auto losses = [](auto backend) {
-    Rcnn<ResNet, Balanced<Fpn>> net{{18, 4}, rcnn_fpn(8), {.classes = 2, .cascade = true, .balanced = true, .hidden = 8, .samples = 16}};
+    Rcnn<ResNet, Balanced<Fpn>> net{
+        {18, 4}, rcnn_fpn(8), {.classes = 2, .cascade = true, .balanced = true, .hidden = 8, .samples = 16}};
     net.parameters.initialize(0);
     Trainer trainer(net, backend, {Optimizer::Rule::sgd, 1e-4, 0.5});
     trainer.step(two_photos(), 0.01);

@@ -141,8 +141,8 @@ TEST_CASE("SGD, Adam, AdamW and clipping take PyTorch's steps") {
   };
   CHECK(distance(after_three_steps({Optimizer::Rule::sgd, 0.05}), std::vector{1.43745204, -1.23252373}) <= 1e-6);
   CHECK(distance(after_three_steps({Optimizer::Rule::adamw, 0.05}), std::vector{1.82685986, -1.11682369}) <= 1e-6);
-  CHECK(distance(after_three_steps({Optimizer::Rule::adam, 0.05}), std::vector{1.84264523,-1.12408445}) <= 1e-6);
-  CHECK(distance(after_three_steps({Optimizer::Rule::sgd, 0.05, 1.5}), std::vector{1.74112815,-1.07199071}) <= 1e-6);
+  CHECK(distance(after_three_steps({Optimizer::Rule::adam, 0.05}), std::vector{1.84264523, -1.12408445}) <= 1e-6);
+  CHECK(distance(after_three_steps({Optimizer::Rule::sgd, 0.05, 1.5}), std::vector{1.74112815, -1.07199071}) <= 1e-6);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import copy
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -59,9 +60,11 @@ class TorchvisionMobileNet(nn.Module):
         return [outputs[i] for i in (1, 3, 8, 11)]
 
 
-def output_size(name: str) -> float:
-    small = ("rpn_reg", "retina_reg", "theta", "phi")
-    return 0.3 if any(part in name for part in small) else 1
+def output_size(model: str, layer: str) -> float:
+    """Sizes must also leave no proposal within a rounding of a threshold, where fp32 could decide either way."""
+    if not any(part in layer for part in ("rpn_reg", "retina_reg", "theta", "phi")):
+        return 1
+    return 0.25 if model.startswith("cascade") else 0.3
 
 
 def build(name: str) -> tuple[nn.Module, dict[str, Range]]:
@@ -78,7 +81,9 @@ def build(name: str) -> tuple[nn.Module, dict[str, Range]]:
     model: nn.Module = MODELS.build(config)
     ranges = fill_weights(model)
     model.eval()
-    level_weights(model, ranges, lambda: model._forward(*training_batch(model, torch.float32)), output_size)
+    level_weights(
+        model, ranges, lambda: model._forward(*training_batch(model, torch.float32)), partial(output_size, name)
+    )
     return model, ranges
 
 
@@ -100,7 +105,9 @@ def losses(model: nn.Module, dtype: torch.dtype) -> Tensor:
         terms = model.loss(*training_batch(model, dtype))
     if injection and injection.balanced_draws:
         print(injection.balanced_draws, "balanced draws")
-    return torch.stack([sum(term) if isinstance(term, list) else term for name, term in terms.items() if "loss" in name])
+    return torch.stack(
+        [sum(term) if isinstance(term, list) else term for name, term in terms.items() if "loss" in name]
+    )
 
 
 def assignment(model: nn.Module) -> Answers:
@@ -130,7 +137,9 @@ def detections(model: nn.Module) -> Answers:
             usual, settings.nms.iou_threshold = settings.nms.iou_threshold, 1
             unsuppressed = model.predict(batch["inputs"], batch["data_samples"])[0].pred_instances
             settings.nms.iou_threshold = usual
-        assert len(found) >= 20 and unsuppressed.scores.sum() > found.scores.sum(), f"{len(found)}: NMS must suppress some"
+        assert len(found) >= 20 and unsuppressed.scores.sum() > found.scores.sum(), (
+            f"{len(found)}: NMS must suppress some"
+        )
         answers[f"detections.{index}"] = torch.cat([found.bboxes, found.scores[:, None], found.labels[:, None]], 1)
     return answers
 
@@ -144,9 +153,7 @@ def write_answers(folder: Path, name: str, full: bool) -> None:
     # A cascade's refined boxes are float in pomona, like all others.
     for head in model.roi_head.bbox_head if name.startswith("cascade") else []:
         head.regress_by_class = lambda *args, refine=head.regress_by_class: refine(*args).float()
-    precise = losses(model.double(), torch.float64)
-    print(name, "in double:", precise.tolist())
-    precise.sum().backward()
+    losses(model.double(), torch.float64).sum().backward()
     inputs = {"training_photos": TRAINING_PHOTOS, "test_photos": TEST_PHOTOS, "test_scale": TEST_SCALE}
     save_answers(folder / f"{name}.safetensors", model, ranges, answers, inputs, full)
 

@@ -78,9 +78,13 @@ def fill_weights(model: nn.Module) -> dict[str, Range]:
     return ranges
 
 
-def level_weights(model: nn.Module, ranges: dict[str, Range], run: Callable[[], object], size: Callable[[str], float]) -> None:
+def level_weights(
+    model: nn.Module, ranges: dict[str, Range], run: Callable[[], object], size: Callable[[str], float]
+) -> None:
     """Narrows each layer's range, as `run` first reaches it, so that its outputs are about `size(name)`."""
-    names = {module: f"{name}.weight" for name, module in model.named_modules() if isinstance(module, (nn.Conv2d, nn.Linear))}
+    names = {
+        module: f"{name}.weight" for name, module in model.named_modules() if isinstance(module, (nn.Conv2d, nn.Linear))
+    }
 
     def adjust(module: nn.Module, inputs: tuple[Tensor], output: Tensor) -> Tensor:
         if module not in names:
@@ -98,7 +102,9 @@ def level_weights(model: nn.Module, ranges: dict[str, Range], run: Callable[[], 
         hook.remove()
 
 
-def save_answers(path: Path, model: nn.Module, ranges: dict[str, Range], answers: Answers, inputs: dict[str, object], full: bool) -> None:
+def save_answers(
+    path: Path, model: nn.Module, ranges: dict[str, Range], answers: Answers, inputs: dict[str, object], full: bool
+) -> None:
     """Adds the model's gradients, and the running statistics that its last pass moved."""
     results = {name: p.grad for name, p in model.named_parameters() if p.requires_grad}
     for prefix, module in model.named_modules():

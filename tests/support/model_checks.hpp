@@ -17,7 +17,8 @@ inline Rename timm_names(const MobileNetV3::Config& config) {
   return [=](TensorFile file) {
     published::rename_prefix(file, "backbone.", "");
     published::rename_torchvision_mobilenet(file, config);
-    for (const std::string part : {"conv_stem", "bn1", "blocks"}) published::rename_prefix(file, part, "backbone." + part);
+    for (const std::string part : {"conv_stem", "bn1", "blocks"})
+      published::rename_prefix(file, part, "backbone." + part);
     return file;
   };
 }
@@ -29,7 +30,8 @@ struct Subject {
   Net net;
   Rename renamed;
 
-  Subject(const std::string& name, Net blank, Rename rename) : oracle(name), net(std::move(blank)), renamed(std::move(rename)) {
+  Subject(const std::string& name, Net blank, Rename rename)
+      : oracle(name), net(std::move(blank)), renamed(std::move(rename)) {
     load_weights(net.parameters, renamed(oracle.weights()));
   }
 

@@ -70,7 +70,8 @@ class OpBench {
       for (const int count : plan.read(counts)) {
         std::vector<double> sums(3);
         for (const auto& [box, score, label, anchor] : plan.read(boxes, first, count)) {
-          sums = {sums[0] + box.x1 + 2 * box.y1 + 3 * box.x2 + 4 * box.y2, sums[1] + 1000 * score, sums[2] + label + anchor};
+          sums = {sums[0] + box.x1 + 2 * box.y1 + 3 * box.x2 + 4 * box.y2, sums[1] + 1000 * score,
+                  sums[2] + label + anchor};
         }
         result.outputs[name].insert(result.outputs[name].end(), sums.begin(), sums.end());
         first += boxes.shape.channels;

@@ -137,7 +137,8 @@ struct LabelledScene {
     b.give(photos.sizes, {{96, 128}, {50, 90}, {96, 20}});
     b.give(objects.counts, {{2, 3}, {1, 1}, {0, 0}});
     b.give(objects.seed, {7});
-    std::vector<Target> targets{{{9, 5, 70.5, 62}, 2}, {{21, 3.5, 126, 94}, 0}, {{0, 60, 40, 96}, Target::crowd}, {{30, 2, 85, 47}, 1}};
+    std::vector<Target> targets{
+        {{9, 5, 70.5, 62}, 2}, {{21, 3.5, 126, 94}, 0}, {{0, 60, 40, 96}, Target::crowd}, {{30, 2, 85, 47}, 1}};
     targets.resize(9);
     b.give(objects.targets, targets);
   }
@@ -154,7 +155,9 @@ struct LabelledScene {
     Random random(1);
     for (int i = 0; i < 105; ++i) {
       const auto along = [&](double low, double high) { return static_cast<float>(random.uniform(low, high)); };
-      boxes[i] = {.box = {along(0, 30), along(0, 20), along(55, i % 7 == 0 ? 400 : 128), along(40, i % 7 == 0 ? 300 : 96)}, .anchor = i};
+      boxes[i] = {
+          .box = {along(0, 30), along(0, 20), along(55, i % 7 == 0 ? 400 : 128), along(40, i % 7 == 0 ? 300 : 96)},
+          .anchor = i};
     }
     boxes[1].box.x2 = boxes[1].box.x1;
     b.give(all.boxes, boxes);
@@ -198,19 +201,20 @@ void add_detection_cases(std::vector<OpCase<G>>& cases) {
                      report_detections(b, rpn.proposals(outputs, scene.photos, 30, 40));
                    }});
   for (const bool balanced : {false, true}) {
-    cases.push_back({text("a box head's losses and detections, balanced ", balanced), [=](OpBench<G>& b) {
-                       const LabelledScene<G> scene(b);
-                       const auto assigned = max_iou_assign(scene.regions(b), 0.5F, scene.photos, scene.objects);
-                       const auto [regions, targets] = sample_proposals(assigned, {16, 4, 1, 0, balanced}, scene.objects);
-                       const auto classes = log_softmax(b.template input<Real>(regions.as_pixels(4), 3) * 0.5);
-                       const auto deltas = b.template input<Real>(regions.as_pixels(balanced ? 12 : 4), 2);
-                       const math::DeltaLoss penalty{{0.1, 0.2}, balanced ? 3 : 1, 0, balanced};
-                       const AnchorLosses<G> loss(targets);
-                       b.output(loss("class", math::ClassLoss{3}, classes, &math::Normalizers<Real>::regions));
-                       b.output(loss("box", penalty, deltas, &math::Normalizers<Real>::regions, 0.5));
-                       const auto moved = balanced ? regions : refine_regions(regions, deltas, penalty.coder, scene.photos);
-                       report_detections(b, decode_regions(moved, classes, deltas, penalty.coder, scene.photos, {0.2}));
-                     }});
+    cases.push_back(
+        {text("a box head's losses and detections, balanced ", balanced), [=](OpBench<G>& b) {
+           const LabelledScene<G> scene(b);
+           const auto assigned = max_iou_assign(scene.regions(b), 0.5F, scene.photos, scene.objects);
+           const auto [regions, targets] = sample_proposals(assigned, {16, 4, 1, 0, balanced}, scene.objects);
+           const auto classes = log_softmax(b.template input<Real>(regions.as_pixels(4), 3) * 0.5);
+           const auto deltas = b.template input<Real>(regions.as_pixels(balanced ? 12 : 4), 2);
+           const math::DeltaLoss penalty{{0.1, 0.2}, balanced ? 3 : 1, 0, balanced};
+           const AnchorLosses<G> loss(targets);
+           b.output(loss("class", math::ClassLoss{3}, classes, &math::Normalizers<Real>::regions));
+           b.output(loss("box", penalty, deltas, &math::Normalizers<Real>::regions, 0.5));
+           const auto moved = balanced ? regions : refine_regions(regions, deltas, penalty.coder, scene.photos);
+           report_detections(b, decode_regions(moved, classes, deltas, penalty.coder, scene.photos, {0.2}));
+         }});
   }
   for (const int channels : {3, 16}) {
     cases.push_back({text("RoIAlign, ", channels, " channels"), [=](OpBench<G>& b) {
@@ -248,7 +252,7 @@ void add_segmentation_cases(std::vector<OpCase<G>>& cases) {
                        return b.input(Shape::map(2, size, channels));
                      };
                      b.output(resize_concatenate<G>("joined", {part({8, 13}, 8), part({1, 2}, 24), part({4, 5}, 16)}));
- b.output(resize_concatenate<G>("odd", {part({8, 13}, 18), part({4, 5}, 16)}));
+                     b.output(resize_concatenate<G>("odd", {part({8, 13}, 18), part({4, 5}, 16)}));
                    }});
   for (const Extent size : {Extent{12, 32}, Extent{7, 27}}) {
     cases.push_back({text("pixel cross-entropy, ", size.width, " wide"), [=](OpBench<G>& b) {

@@ -8,7 +8,8 @@
 
 namespace pomona::test {
 
-inline StoredTensor formula_weight(const std::string& name, const std::vector<Index>& shape, double centre, double spread) {
+inline StoredTensor formula_weight(const std::string& name, const std::vector<Index>& shape, double centre,
+                                   double spread) {
   const Index count = Parameter{name, shape}.size();
   Random random = Random(0).fork(name);
   StoredTensor tensor{shape, std::vector<float>(count)};
@@ -56,8 +57,8 @@ struct Oracle {
   TensorFile weights() const {
     TensorFile file{"formula"};
     for (const auto& [name, range] : inputs["weights"].items()) {
- file.tensors[name] = formula_weight(name, range[0], range[1], range[2]);
- }
+      file.tensors[name] = formula_weight(name, range[0], range[1], range[2]);
+    }
     return file;
   }
 

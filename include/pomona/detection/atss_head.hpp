@@ -40,16 +40,18 @@ class AtssHead {
     const auto class_logits = classify_.precisely(class_tower_(pyramid));
     const auto box_features = box_tower_(pyramid);
     const auto unscaled = regress_.precisely(box_features);
-    return {class_logits, scale_levels(unscaled.name() + ".scaled", unscaled, scales_), centerness_.precisely(box_features)};
+    return {class_logits, scale_levels(unscaled.name() + ".scaled", unscaled, scales_),
+            centerness_.precisely(box_features)};
   }
 
   template <class G>
   Losses<G> losses(const DenseOutputs<G>& outputs, const Photos<G>& photos, const Objects<G>& objects) const {
     const AnchorLosses<G> loss(atss_assign(anchors(outputs.deltas.shape), photos, objects));
     using By = typename AnchorLosses<G>::By;
-    return {loss("class_loss", math::FocalLoss{outputs.class_logits.shape.channels}, outputs.class_logits, &By::positives),
-            loss("box_loss", math::GiouLoss{.coder = coder}, outputs.deltas, &By::centerness, 2),
-            loss("centerness_loss", math::CenternessLoss{}, *outputs.centerness_logits, &By::positives)};
+    return {
+        loss("class_loss", math::FocalLoss{outputs.class_logits.shape.channels}, outputs.class_logits, &By::positives),
+        loss("box_loss", math::GiouLoss{.coder = coder}, outputs.deltas, &By::centerness, 2),
+        loss("centerness_loss", math::CenternessLoss{}, *outputs.centerness_logits, &By::positives)};
   }
 
   template <class G>

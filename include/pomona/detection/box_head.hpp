@@ -24,7 +24,8 @@ class BoxHead {
 
   BoxHead(const Scope& scope, PyramidLayout pyramid, const Options& options)
       : finest_stride_(pyramid.finest_stride),
-        first_(scope / "shared_fcs.0", {bins * pyramid.width, options.hidden, init::xavier(bins * pyramid.width, options.hidden), bins}),
+        first_(scope / "shared_fcs.0",
+               {bins * pyramid.width, options.hidden, init::xavier(bins * pyramid.width, options.hidden), bins}),
         second_(scope / "shared_fcs.1", {options.hidden, options.hidden, init::xavier(options.hidden, options.hidden)}),
         classify_(scope / "fc_cls", {options.hidden, options.classes + 1, init::normal(0.01)}),
         regress_(scope / "fc_reg", {options.hidden, 4 * options.delta_sets, init::normal(0.001)}) {}

@@ -16,7 +16,8 @@ class FsafHead : public RetinaLayers {
 
   template <class G>
   Losses<G> losses(const DenseOutputs<G>& outputs, const Photos<G>& photos, const Objects<G>& objects) const {
-    const auto [targets, excused] = fsaf_assign(cells(outputs.deltas.shape), outputs.class_logits, outputs.deltas, photos, objects);
+    const auto [targets, excused] =
+        fsaf_assign(cells(outputs.deltas.shape), outputs.class_logits, outputs.deltas, photos, objects);
     const AnchorLosses<G> loss(targets);
     using By = typename AnchorLosses<G>::By;
     return {loss("class_loss", focal_, outputs.class_logits, &By::positives_else_negatives, 1, excused),

@@ -34,9 +34,12 @@ class Rpn {
 
   template <class G>
   Losses<G> losses(const DenseOutputs<G>& outputs, const Photos<G>& photos, const Objects<G>& objects) const {
-    const math::MaxIouRules rules{.positive = 0.7F, .negative = 0.3F, .rescue = 0.3F, .inside_only = options_.inside_anchors_only};
-    const math::SamplingRules sampling{.samples = 256, .most_positives = 128, .negatives_per_positive = options_.negatives_per_positive};
-    const AnchorLosses<G> loss(sample_anchors(max_iou_assign(anchors(outputs.deltas.shape), rules, photos, objects), sampling, objects));
+    const math::MaxIouRules rules{
+        .positive = 0.7F, .negative = 0.3F, .rescue = 0.3F, .inside_only = options_.inside_anchors_only};
+    const math::SamplingRules sampling{
+        .samples = 256, .most_positives = 128, .negatives_per_positive = options_.negatives_per_positive};
+    const AnchorLosses<G> loss(
+        sample_anchors(max_iou_assign(anchors(outputs.deltas.shape), rules, photos, objects), sampling, objects));
     using By = typename AnchorLosses<G>::By;
     return {loss("rpn_class_loss", math::ObjectnessLoss{}, outputs.class_logits, &By::sampled),
             loss("rpn_box_loss", math::DeltaLoss{.smooth_below = options_.smooth_below}, outputs.deltas, &By::sampled)};
@@ -44,12 +47,16 @@ class Rpn {
 
   template <class G>
   Detections<G> proposals(const DenseOutputs<G>& outputs, const Photos<G>& photos, int per_level, int per_photo) const {
-    const SelectionRules rules{.least_score = 0, .nms_iou = 0.7, .most_per_level = per_level, .most_per_photo = per_photo};
-    return decode_anchors("proposals", outputs, anchors(outputs.deltas.shape), math::DeltaCoder{}, photos, rules, Suppression::within_level);
+    const SelectionRules rules{
+        .least_score = 0, .nms_iou = 0.7, .most_per_level = per_level, .most_per_photo = per_photo};
+    return decode_anchors("proposals", outputs, anchors(outputs.deltas.shape), math::DeltaCoder{}, photos, rules,
+                          Suppression::within_level);
   }
 
  private:
-  math::AnchorGrid anchors(const Shape& pyramid) const { return math::AnchorGrid::of(pyramid, finest_stride_, {8}, {0.5, 1, 2}); }
+  math::AnchorGrid anchors(const Shape& pyramid) const {
+    return math::AnchorGrid::of(pyramid, finest_stride_, {8}, {0.5, 1, 2});
+  }
 
   Options options_;
   int finest_stride_;

@@ -10,7 +10,8 @@
 namespace pomona {
 
 inline ConvOptions head_conv(int inputs, int outputs, Initializer bias = init::constant(0), int kernel = 3) {
-  return {.inputs = inputs, .outputs = outputs, .kernel = kernel, .weight = init::normal(0.01), .bias = std::move(bias)};
+  return {
+      .inputs = inputs, .outputs = outputs, .kernel = kernel, .weight = init::normal(0.01), .bias = std::move(bias)};
 }
 
 /// Every class starts at a probability of 1%, so that the background does not swamp the first steps.

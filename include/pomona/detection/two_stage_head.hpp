@@ -47,12 +47,14 @@ class TwoStageHead {
 
   TwoStageHead(Parameters& parameters, PyramidLayout pyramid, const Config& config)
       : config_(config),
-        rpn_({parameters, "rpn_head"}, pyramid, {config.cascade, config.balanced ? 5 : 0, config.cascade ? 1.0 / 9 : 0}) {
+        rpn_({parameters, "rpn_head"}, pyramid,
+             {config.cascade, config.balanced ? 5 : 0, config.cascade ? 1.0 / 9 : 0}) {
     const Scope scope(parameters, "roi_head.bbox_head");
     checked_width(scope, "samples", config.samples);
     checked_width(scope, "proposals", config.proposals);
     const BoxHead::Options options{checked_width(scope, "hidden", config.hidden), config.classes, delta_sets()};
-    for (int stage = 0; stage < (config.cascade ? 3 : 1); ++stage) heads_.emplace_back(config.cascade ? scope / stage : scope, pyramid, options);
+    for (int stage = 0; stage < (config.cascade ? 3 : 1); ++stage)
+      heads_.emplace_back(config.cascade ? scope / stage : scope, pyramid, options);
   }
 
   template <class G>
@@ -67,14 +69,16 @@ class TwoStageHead {
     for (int i = 0; i < std::ssize(heads_); ++i) {
       const Stage& stage = stages[i];
       const math::SamplingRules sampling{config_.samples, config_.samples / 4, 1 + i, 0, config_.balanced};
-      const auto [regions, targets] = sample_proposals(max_iou_assign(proposals, stage.iou, photos, objects), sampling, objects);
+      const auto [regions, targets] =
+          sample_proposals(max_iou_assign(proposals, stage.iou, photos, objects), sampling, objects);
       const auto [class_logits, deltas] = heads_[i](outputs.pyramid, regions);
 
       const AnchorLosses<G> loss(targets);
       using By = typename AnchorLosses<G>::By;
       const std::string suffix = config_.cascade ? text('_', i + 1) : "";
       const math::DeltaLoss penalty{stage.coder, delta_sets(), config_.cascade ? 1.0 : 0.0, config_.balanced};
-      terms.push_back(loss("class_loss" + suffix, math::ClassLoss{config_.classes}, log_softmax(class_logits), &By::regions, stage.weight));
+      terms.push_back(loss("class_loss" + suffix, math::ClassLoss{config_.classes}, log_softmax(class_logits),
+                           &By::regions, stage.weight));
       terms.push_back(loss("box_loss" + suffix, penalty, deltas, &By::regions, stage.weight));
       if (i + 1 < std::ssize(heads_)) proposals = refine_regions(regions, deltas, stage.coder, photos);
     }

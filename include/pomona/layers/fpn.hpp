@@ -60,7 +60,8 @@ class Fpn {
 
  private:
   ConvOptions xavier(int inputs, int kernel, int stride) const {
-    return {inputs, width_, kernel, stride, init::xavier(inputs * kernel * kernel, width_ * kernel * kernel), init::constant(0)};
+    return {inputs,           width_, kernel, stride, init::xavier(inputs * kernel * kernel, width_ * kernel * kernel),
+            init::constant(0)};
   }
 
   int width_;

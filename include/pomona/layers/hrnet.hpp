@@ -22,7 +22,8 @@ class HrModule {
         std::vector<ConvNorm>& path = paths_[to].emplace_back();
         if (from > to) path.emplace_back(fuse / 0, fuse / 1, ConvOptions{other, own, 1});
         for (int step = 0; step < to - from; ++step) {
-          path.emplace_back(fuse / step / 0, fuse / step / 1, ConvOptions{other, step + 1 == to - from ? own : other, 3, 2});
+          path.emplace_back(fuse / step / 0, fuse / step / 1,
+                            ConvOptions{other, step + 1 == to - from ? own : other, 3, 2});
         }
       }
     }
@@ -36,7 +37,8 @@ class HrModule {
     std::vector<Tensor<G>> fused;
     for (std::size_t to = 0; to < maps.size(); ++to) {
       Tensor<G> sum = maps[to];
-      for (std::size_t from = to + 1; from < maps.size(); ++from) sum = upsample_add(sum, run_path(paths_[to][from], maps[from]));
+      for (std::size_t from = to + 1; from < maps.size(); ++from)
+        sum = upsample_add(sum, run_path(paths_[to][from], maps[from]));
       for (std::size_t from = 0; from < to; ++from) sum = run_path(paths_[to][from], maps[from]) + sum;
       fused.push_back(relu(sum));
     }
@@ -77,7 +79,8 @@ class HrNet {
     stem_.emplace_back(scope / "conv1", scope / "bn1", ConvOptions{3, stem, 3, 2});
     stem_.emplace_back(scope / "conv2", scope / "bn2", ConvOptions{stem, stem, 3, 2});
     for (int block = 0; block < config.blocks; ++block) {
-      first_stage_.emplace_back(scope / "layer1" / block, ResidualBlock::Options{block == 0 ? stem : 4 * stem, stem, 4 * stem, 1, true});
+      first_stage_.emplace_back(scope / "layer1" / block,
+                                ResidualBlock::Options{block == 0 ? stem : 4 * stem, stem, 4 * stem, 1, true});
     }
     new_branches_.emplace_back(scope / "transition1.0.0", scope / "transition1.0.1", ConvOptions{4 * stem, width_, 3});
     for (int branch = 1; branch < 4; ++branch) {

@@ -17,6 +17,8 @@ using AtssMobile = Atss<MobileNetV3>;
 
 inline AtssResNet atss_r50(int classes) { return {{.depth = 50}, {.width = 256}, {.classes = classes}}; }
 inline AtssResNet atss_r18(int classes) { return {{.depth = 18}, {.width = 256}, {.classes = classes}}; }
-inline AtssMobile atss_mobile(int classes) { return {{.large = false}, {.width = 64}, {.classes = classes, .tower_depth = 2}}; }
+inline AtssMobile atss_mobile(int classes) {
+  return {{.large = false}, {.width = 64}, {.classes = classes, .tower_depth = 2}};
+}
 
 }  // namespace pomona

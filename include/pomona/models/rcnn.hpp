@@ -19,9 +19,13 @@ inline Fpn::Config rcnn_fpn(int width) { return {width, Fpn::Levels::p2_to_p6}; 
 
 inline Rcnn<ResNet> faster_rcnn_r50(int classes) { return {{.depth = 50}, rcnn_fpn(256), {.classes = classes}}; }
 
-inline Rcnn<ResNet> cascade_rcnn_r50(int classes) { return {{.depth = 50}, rcnn_fpn(256), {.classes = classes, .cascade = true}}; }
+inline Rcnn<ResNet> cascade_rcnn_r50(int classes) {
+  return {{.depth = 50}, rcnn_fpn(256), {.classes = classes, .cascade = true}};
+}
 
-inline Rcnn<ResNet, Balanced<Fpn>> libra_rcnn_r50(int classes) { return {{.depth = 50}, rcnn_fpn(256), {.classes = classes, .balanced = true}}; }
+inline Rcnn<ResNet, Balanced<Fpn>> libra_rcnn_r50(int classes) {
+  return {{.depth = 50}, rcnn_fpn(256), {.classes = classes, .balanced = true}};
+}
 
 inline Rcnn<HrNet, HrFpn> hrnet_w18(int classes) { return {{.width = 18}, {.width = 256}, {.classes = classes}}; }
 inline Rcnn<HrNet, HrFpn> hrnet_w32(int classes) { return {{.width = 32}, {.width = 256}, {.classes = classes}}; }
@@ -34,14 +38,22 @@ inline TwoStageHead::Config with_small_box_head(TwoStageHead::Config head) {
   return head;
 }
 
-inline Rcnn<MobileNetV3> faster_rcnn_mobile(int classes) { return {{.large = false}, rcnn_fpn(64), with_small_box_head({.classes = classes})}; }
+inline Rcnn<MobileNetV3> faster_rcnn_mobile(int classes) {
+  return {{.large = false}, rcnn_fpn(64), with_small_box_head({.classes = classes})};
+}
 
-inline Rcnn<MobileNetV3> cascade_rcnn_mobile(int classes) { return {{.large = false}, rcnn_fpn(64), with_small_box_head({.classes = classes, .cascade = true})}; }
+inline Rcnn<MobileNetV3> cascade_rcnn_mobile(int classes) {
+  return {{.large = false}, rcnn_fpn(64), with_small_box_head({.classes = classes, .cascade = true})};
+}
 
-inline Rcnn<MobileNetV3, Balanced<Fpn>> libra_rcnn_mobile(int classes) { return {{.large = false}, rcnn_fpn(64), with_small_box_head({.classes = classes, .balanced = true})}; }
+inline Rcnn<MobileNetV3, Balanced<Fpn>> libra_rcnn_mobile(int classes) {
+  return {{.large = false}, rcnn_fpn(64), with_small_box_head({.classes = classes, .balanced = true})};
+}
 
 inline Rcnn<HrNet, HrFpn> hrnet_mobile(int classes) {
-  return {{.width = 16, .stem_width = 16, .blocks = 1, .modules = {1, 1, 1}}, {.width = 64}, with_small_box_head({.classes = classes})};
+  return {{.width = 16, .stem_width = 16, .blocks = 1, .modules = {1, 1, 1}},
+          {.width = 64},
+          with_small_box_head({.classes = classes})};
 }
 
 }  // namespace pomona

@@ -12,8 +12,12 @@ namespace pomona {
 template <Backbone BackbonePart, Neck NeckPart = Fpn>
 using RetinaNet = DetectionNet<BackbonePart, NeckPart, RetinaHead>;
 
-inline RetinaNet<ResNet> retinanet_r50(int classes) { return {{.depth = 50}, {256, Fpn::Levels::p6_from_c5}, {.classes = classes}}; }
+inline RetinaNet<ResNet> retinanet_r50(int classes) {
+  return {{.depth = 50}, {256, Fpn::Levels::p6_from_c5}, {.classes = classes}};
+}
 
-inline RetinaNet<MobileNetV3> retinanet_mobile(int classes) { return {{.large = false}, {64, Fpn::Levels::p6_from_c5}, {.classes = classes, .tower_depth = 2}}; }
+inline RetinaNet<MobileNetV3> retinanet_mobile(int classes) {
+  return {{.large = false}, {64, Fpn::Levels::p6_from_c5}, {.classes = classes, .tower_depth = 2}};
+}
 
 }  // namespace pomona

@@ -42,7 +42,8 @@ struct AnchorLoss {
   }
 
   void backward(auto& s) const {
-    s.launch(math::LossGradient<Real, Formula>{items(), terms(s), scale(s), s.gradient(loss), s.gradient_sink(predictions)});
+    s.launch(
+        math::LossGradient<Real, Formula>{items(), terms(s), scale(s), s.gradient(loss), s.gradient_sink(predictions)});
   }
 
   Index items() const { return predictions.shape.elements() / Formula::width; }
@@ -68,8 +69,9 @@ class AnchorLosses {
 
   /// weight * (the sum of `formula` over the items that are not `excused`) / normalizer.
   template <class Formula>
-  RealTensor<G> operator()(const std::string& name, const Formula& formula, RealTensor<G> predictions, Real By::*normalizer,
-                           double weight = 1, std::optional<Value<std::uint8_t>> excused = {}) const {
+  RealTensor<G> operator()(const std::string& name, const Formula& formula, RealTensor<G> predictions,
+                           Real By::*normalizer, double weight = 1,
+                           std::optional<Value<std::uint8_t>> excused = {}) const {
     G& graph = *targets_.graph;
     const Index last_item = predictions.shape.elements() / Formula::width - 1;
     require(predictions.shape.with_channels(targets_.shape.channels) == targets_.shape &&

@@ -17,8 +17,10 @@ struct AtssAssign {
   void forward(auto& s) const {
     const math::BatchObjects objects = labelled.read(s);
     s.launch(math::FindAtssCandidates{candidates.shape.elements(), grid, objects, s.write(candidates)});
-    s.launch(math::FindAtssThresholds{labelled.slots(), grid.cells.levels, objects, s.read(candidates), s.write(thresholds)});
-    s.launch(math::AssignAtssAnchors{grid.cells.pixels(), grid, objects, s.read(candidates), s.read(thresholds), s.write(assigned)});
+    s.launch(math::FindAtssThresholds{labelled.slots(), grid.cells.levels, objects, s.read(candidates),
+                                      s.write(thresholds)});
+    s.launch(math::AssignAtssAnchors{grid.cells.pixels(), grid, objects, s.read(candidates), s.read(thresholds),
+                                     s.write(assigned)});
   }
 };
 

@@ -37,10 +37,10 @@ struct DecodeAnchors {
     int* chosen = s.template scratch<int>(scores.shape.elements());
     int* counts = s.template scratch<int>(scored.planes());
     s.launch(math::TopK<Real>{scored, s.read(class_logits), least_logit, per_level, chosen, counts});
-    s.launch(math::DecodeAnchors<Real, Coder>{scores.shape.elements(), grid, coder, scored.channels / grid.cells.channels,
-                                              level_as_label, per_level, chosen, counts, s.read(class_logits),
-                                              s.read(deltas), s.read(centerness_logits), s.read(photo_sizes),
-                                              s.write(candidates), s.write(scores)});
+    s.launch(math::DecodeAnchors<Real, Coder>{scores.shape.elements(), grid, coder,
+                                              scored.channels / grid.cells.channels, level_as_label, per_level, chosen,
+                                              counts, s.read(class_logits), s.read(deltas), s.read(centerness_logits),
+                                              s.read(photo_sizes), s.write(candidates), s.write(scores)});
   }
 };
 
@@ -61,9 +61,9 @@ Detections<G> decode_anchors(const std::string& name, const DenseOutputs<G>& hea
   std::vector inputs{head.class_logits.id, head.deltas.id};
   if (head.centerness_logits) inputs.push_back(head.centerness_logits->id);
   graph.record(inputs, {candidates.boxes.id, candidates.scores.id},
-               ops::DecodeAnchors<typename G::Real, Coder>{grid, coder, suppression == Suppression::within_level,
-                                                           rules.least_score, head.class_logits, head.deltas,
-                                                           head.centerness_logits, photos.sizes, candidates.boxes, candidates.scores});
+               ops::DecodeAnchors<typename G::Real, Coder>{
+                   grid, coder, suppression == Suppression::within_level, rules.least_score, head.class_logits,
+                   head.deltas, head.centerness_logits, photos.sizes, candidates.boxes, candidates.scores});
   return suppress(name, candidates, math::no_score, rules);
 }
 

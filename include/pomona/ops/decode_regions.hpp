@@ -16,7 +16,8 @@ struct RegionDeltas {
   Value<Extent> photo_sizes;
 
   math::RegionDeltas<Real> read(auto& s) const {
-    return {regions.shape.channels, s.read(regions), s.read(counts), coder, deltas.shape.channels / 4, s.read(deltas), s.read(photo_sizes)};
+    return {regions.shape.channels,    s.read(regions), s.read(counts),     coder,
+            deltas.shape.channels / 4, s.read(deltas),  s.read(photo_sizes)};
   }
 };
 
@@ -25,7 +26,9 @@ struct RefineRegions {
   RegionDeltas<Real> source;
   Value<Detection> refined;
 
-  void forward(auto& s) const { s.launch(math::RefineRegions<Real>{refined.shape.elements(), source.read(s), s.write(refined)}); }
+  void forward(auto& s) const {
+    s.launch(math::RefineRegions<Real>{refined.shape.elements(), source.read(s), s.write(refined)});
+  }
 };
 
 template <class Real>
@@ -45,12 +48,14 @@ struct DecodeRegions {
 
 /// `deltas` has one set for all classes.
 template <class G>
-Detections<G> refine_regions(const Detections<G>& regions, RealTensor<G> deltas, const math::DeltaCoder& coder, const Photos<G>& photos) {
+Detections<G> refine_regions(const Detections<G>& regions, RealTensor<G> deltas, const math::DeltaCoder& coder,
+                             const Photos<G>& photos) {
   require(deltas.shape == regions.as_pixels(4), deltas.name(), ": expected four deltas for each region");
   G& graph = *deltas.graph;
   const auto refined = graph.template tensor<Detection>(deltas.name() + ".refined", regions.boxes.shape);
-  graph.record({regions.boxes.id, regions.counts.id, deltas.id}, {refined.id},
-               ops::RefineRegions<typename G::Real>{{regions.boxes, regions.counts, coder, deltas, photos.sizes}, refined});
+  graph.record(
+      {regions.boxes.id, regions.counts.id, deltas.id}, {refined.id},
+      ops::RefineRegions<typename G::Real>{{regions.boxes, regions.counts, coder, deltas, photos.sizes}, refined});
   return {refined, regions.counts};
 }
 
@@ -64,9 +69,12 @@ Detections<G> decode_regions(const Detections<G>& regions, RealTensor<G> log_pro
           deltas.name(), ": these outputs do not fit the regions");
   G& graph = *deltas.graph;
   const Candidates<G> candidates(graph, "detections", deltas.shape.batch, Index{regions.capacity()} * classes);
-  graph.record({regions.boxes.id, regions.counts.id, log_probabilities.id, deltas.id}, {candidates.boxes.id, candidates.scores.id},
+  graph.record({regions.boxes.id, regions.counts.id, log_probabilities.id, deltas.id},
+               {candidates.boxes.id, candidates.scores.id},
                ops::DecodeRegions<typename G::Real>{{regions.boxes, regions.counts, coder, deltas, photos.sizes},
-                                                    log_probabilities, candidates.boxes, candidates.scores});
+                                                    log_probabilities,
+                                                    candidates.boxes,
+                                                    candidates.scores});
   return suppress("detections", candidates, static_cast<float>(rules.least_score), rules);
 }
 

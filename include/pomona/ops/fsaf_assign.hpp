@@ -20,9 +20,17 @@ struct FsafAssign {
     const int classes = class_logits.shape.channels;
     const Index choices = labelled.slots() * grid.cells.levels;
     Real* level_losses = s.template scratch<Real>(choices);
-    s.launch(math::AssignCentreRegions{grid.cells.pixels(), grid, objects, classes, s.write(assigned), s.write(excused)});
-    s.launch(math::FindLevelLosses<Real>{choices, grid, objects, {classes}, s.read(assigned), s.read(excused),
-                                         s.read(class_logits), s.read(distances), level_losses});
+    s.launch(
+        math::AssignCentreRegions{grid.cells.pixels(), grid, objects, classes, s.write(assigned), s.write(excused)});
+    s.launch(math::FindLevelLosses<Real>{choices,
+                                         grid,
+                                         objects,
+                                         {classes},
+                                         s.read(assigned),
+                                         s.read(excused),
+                                         s.read(class_logits),
+                                         s.read(distances),
+                                         level_losses});
     s.launch(math::KeepBestLevels<Real>{grid.cells.pixels(), grid, objects.capacity, classes, level_losses,
                                         s.write(assigned), s.write(excused)});
   }

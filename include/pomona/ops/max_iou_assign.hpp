@@ -56,7 +56,8 @@ AnchorTargets<G> max_iou_assign(const Detections<G>& proposals, float threshold,
   const Shape lists{photos.rgb.shape.batch, objects.targets.shape.channels + proposals.capacity()};
   const auto assigned = graph.template tensor<math::AnchorTarget>(proposals.boxes.name() + ".assignment", lists);
   graph.record({proposals.boxes.id, proposals.counts.id}, {assigned.id},
-               ops::AssignProposalsByIou{{threshold, threshold}, {photos, objects}, proposals.boxes, proposals.counts, assigned});
+               ops::AssignProposalsByIou{
+                   {threshold, threshold}, {photos, objects}, proposals.boxes, proposals.counts, assigned});
   return assigned;
 }
 

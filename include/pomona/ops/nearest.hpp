@@ -1,7 +1,6 @@
 // Resizing by nearest neighbour.
 #pragma once
 
-
 #include "pomona/math/pyramid.hpp"
 #include "pomona/ops/add.hpp"
 
@@ -22,7 +21,8 @@ struct Nearest {
 
   void backward(auto& s) const {
     if (base) s.pass_gradient(*base, s.gradient_buffer(y));
-    if (x.needs_gradient) s.launch(math::NearestGradient<T>{x.shape, y.shape, ratio, s.gradient(y), s.gradient_sink(x)});
+    if (x.needs_gradient)
+      s.launch(math::NearestGradient<T>{x.shape, y.shape, ratio, s.gradient(y), s.gradient_sink(x)});
   }
 };
 

@@ -52,7 +52,9 @@ struct LabelledPhotos {
       : targets(objects.targets), counts(objects.counts), sizes(photos.sizes) {}
 
   Index slots() const { return targets.shape.elements(); }
-  math::BatchObjects read(auto& s) const { return {targets.shape.channels, s.read(targets), s.read(counts), s.read(sizes)}; }
+  math::BatchObjects read(auto& s) const {
+    return {targets.shape.channels, s.read(targets), s.read(counts), s.read(sizes)};
+  }
 };
 
 }  // namespace ops

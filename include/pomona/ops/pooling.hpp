@@ -23,7 +23,8 @@ struct Pool {
   }
 
   void backward(auto& s) const {
-    s.launch(math::PoolGradient<T, Real>{x.shape, windows, by_max ? s.data(winners) : nullptr, s.gradient(y), s.gradient_sink(x)});
+    s.launch(math::PoolGradient<T, Real>{x.shape, windows, by_max ? s.data(winners) : nullptr, s.gradient(y),
+                                         s.gradient_sink(x)});
   }
 };
 
@@ -33,7 +34,8 @@ Tensor<G> record_pool(Tensor<G> x, Extent covered, Extent size, bool adaptive) {
   require(x.shape.levels == 1, x.name(), ": pooling takes one level, not ", x.shape);
   const std::string name = text(x.name(), by_max ? ".max" : ".mean", adaptive ? text(size.height) : "_pool");
   const Tensor<G> y = x.graph->tensor(name, x.shape.with_extent(size), x.needs_gradient);
-  const math::PoolWindows windows{x.shape.extents[0], {covered.height, size.height, adaptive}, {covered.width, size.width, adaptive}};
+  const math::PoolWindows windows{
+      x.shape.extents[0], {covered.height, size.height, adaptive}, {covered.width, size.width, adaptive}};
   x.graph->record({x.id}, {y.id}, Pool<typename G::Element, typename G::Real, by_max>{x, y, windows});
   return y;
 }
@@ -50,7 +52,8 @@ template <class G>
 Tensor<G> adaptive_max(Tensor<G> x, Extent size) {
   const Extent map = x.shape.extents[0];
   // A winner's number must be exact in bf16.
-  require(map.height <= 14 * size.height && map.width <= 14 * size.width, x.name(), ": max pooling shrinks by at most 14");
+  require(map.height <= 14 * size.height && map.width <= 14 * size.width, x.name(),
+          ": max pooling shrinks by at most 14");
   return ops::record_pool<true>(x, map, size, true);
 }
 

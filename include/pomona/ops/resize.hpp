@@ -46,7 +46,8 @@ struct Resize {
 template <class G>
 Tensor<G> resize_add(Tensor<G> fine, Tensor<G> coarse) {
   const Tensor<G> y = merged_tensor(fine, coarse);
-  fine.graph->record({fine.id, coarse.id}, {y.id}, ops::Resize<typename G::Element, typename G::Real>{{coarse}, fine, y});
+  fine.graph->record({fine.id, coarse.id}, {y.id},
+                     ops::Resize<typename G::Element, typename G::Real>{{coarse}, fine, y});
   return y;
 }
 

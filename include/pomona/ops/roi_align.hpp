@@ -31,10 +31,13 @@ struct RoiAlign {
     const Index words = Index{features.shape.planes()} * tables(s).lines() * tables(s).mask_words();
     auto* masks = s.template scratch<std::uint32_t>(words);
     s.launch(math::MarkRoiLines<Real>{words, tables(s), masks});
-    s.launch(math::RoiAlignGradient<T, Real>{features.shape, tables(s), masks, s.gradient(pooled), s.gradient_sink(features)});
+    s.launch(math::RoiAlignGradient<T, Real>{features.shape, tables(s), masks, s.gradient(pooled),
+                                             s.gradient_sink(features)});
   }
 
-  math::RoiTables<Real> tables(auto& s) const { return {features.shape, regions.shape.channels, s.data(axes), s.data(weights)}; }
+  math::RoiTables<Real> tables(auto& s) const {
+    return {features.shape, regions.shape.channels, s.data(axes), s.data(weights)};
+  }
 };
 
 }  // namespace ops
@@ -47,7 +50,8 @@ Tensor<G> roi_align(Tensor<G> pyramid, int finest_stride, const Detections<G>& r
   G& graph = *pyramid.graph;
   const Tensor<G> pooled = graph.tensor(regions.boxes.name() + ".pooled", shape, pyramid.needs_gradient);
   graph.record({pyramid.id, regions.boxes.id, regions.counts.id}, {pooled.id},
-               ops::RoiAlign<typename G::Element, typename G::Real>{pyramid, finest_stride, regions.boxes, regions.counts, pooled});
+               ops::RoiAlign<typename G::Element, typename G::Real>{pyramid, finest_stride, regions.boxes,
+                                                                    regions.counts, pooled});
   return pooled;
 }
 

@@ -39,7 +39,8 @@ struct SampleProposals : Sampler {
   Value<int> counts;
 
   void forward(auto& s) const {
-    s.launch(math::GatherSamples{places(), choose(s), s.read(targets), s.write(sampled), s.write(regions), s.write(counts)});
+    s.launch(
+        math::GatherSamples{places(), choose(s), s.read(targets), s.write(sampled), s.write(regions), s.write(counts)});
   }
 };
 
@@ -61,7 +62,8 @@ struct SampledProposals {
 };
 
 template <class G>
-SampledProposals<G> sample_proposals(AnchorTargets<G> targets, const math::SamplingRules& rules, const Objects<G>& objects) {
+SampledProposals<G> sample_proposals(AnchorTargets<G> targets, const math::SamplingRules& rules,
+                                     const Objects<G>& objects) {
   G& graph = *targets.graph;
   const auto regions = Detections<G>::in(graph, targets.name() + ".regions", targets.shape.batch, rules.samples);
   const auto sampled = graph.template tensor<math::AnchorTarget>(targets.name() + ".sampled", regions.as_pixels(1));

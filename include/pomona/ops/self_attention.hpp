@@ -69,7 +69,8 @@ struct SelfAttention {
     for (Index image = 0; image < y.shape.batch; ++image) {
       const Index offset = image * sizes.input.elements();
       const auto sum = Dense::filter_gradient(s, sizes, map + offset, by_pair + image * sizes.output.elements());
-      s.launch(math::FinishFilterGradient<Real>{sizes.input, sum.splits, sum.partials, nullptr, nullptr, result + offset});
+      s.launch(
+          math::FinishFilterGradient<Real>{sizes.input, sum.splits, sum.partials, nullptr, nullptr, result + offset});
     }
     s.count_multiply_adds(y.shape.elements() * pixels());
   }
@@ -82,8 +83,10 @@ Tensor<G> self_attention(const std::string& name, Tensor<G> queries, RealTensor<
   require(queries.shape.levels == 1 && keys.shape == queries.shape && values.shape == queries.shape, name,
           ": queries, keys and values must be maps of one shape");
   G& graph = *queries.graph;
-  const Tensor<G> y = graph.tensor(name, queries.shape, queries.needs_gradient || keys.needs_gradient || values.needs_gradient);
-  graph.record({queries.id, keys.id, values.id}, {y.id}, ops::SelfAttention<typename G::Backend>{queries, keys, values, y});
+  const Tensor<G> y =
+      graph.tensor(name, queries.shape, queries.needs_gradient || keys.needs_gradient || values.needs_gradient);
+  graph.record({queries.id, keys.id, values.id}, {y.id},
+               ops::SelfAttention<typename G::Backend>{queries, keys, values, y});
   return y;
 }
 

@@ -29,7 +29,9 @@ struct LogSoftmax {
   Value<Real> x, y;
 
   void forward(auto& s) const { launch_softmax(s, x.shape, true, s.read(x), s.write(y)); }
-  void backward(auto& s) const { launch_softmax_gradient(s, x.shape, true, s.read(y), s.gradient(y), s.gradient_sink(x)); }
+  void backward(auto& s) const {
+    launch_softmax_gradient(s, x.shape, true, s.read(y), s.gradient(y), s.gradient_sink(x));
+  }
 };
 
 }  // namespace ops

@@ -66,13 +66,15 @@ struct Suppress {
 
 /// Of the candidates that score above `least_score`, best first.
 template <class G>
-Detections<G> suppress(const std::string& name, const Candidates<G>& candidates, float least_score, const SelectionRules& rules) {
+Detections<G> suppress(const std::string& name, const Candidates<G>& candidates, float least_score,
+                       const SelectionRules& rules) {
   G& graph = *candidates.boxes.graph;
   const Shape& lists = candidates.scores.shape;
   const int capacity = rules.most_per_photo > 0 ? std::min(rules.most_per_photo, lists.channels) : lists.channels;
   const auto kept = Detections<G>::in(graph, name, lists.batch, capacity);
   graph.record({candidates.boxes.id, candidates.scores.id}, {kept.boxes.id, kept.counts.id},
-               ops::Suppress{candidates.boxes, candidates.scores, least_score, static_cast<float>(rules.nms_iou), kept.boxes, kept.counts});
+               ops::Suppress{candidates.boxes, candidates.scores, least_score, static_cast<float>(rules.nms_iou),
+                             kept.boxes, kept.counts});
   return kept;
 }
 

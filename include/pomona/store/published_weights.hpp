@@ -92,7 +92,8 @@ void load_pretrained(Net& net, const Path& path) {
 /// The number of classes of an mmdetection model, from the layer that gives its class logits.
 inline int mmdetection_classes(const TensorFile& file) {
   const auto length = [&](std::string_view ending) {
-    const auto found = std::ranges::find_if(file.tensors, [&](const auto& entry) { return entry.first.ends_with(ending); });
+    const auto found =
+        std::ranges::find_if(file.tensors, [&](const auto& entry) { return entry.first.ends_with(ending); });
     return found == file.tensors.end() ? 0 : static_cast<int>(found->second.values.size());
   };
   if (const int logits = length("atss_cls.bias"); logits > 0) return logits;

@@ -64,8 +64,7 @@ inline TensorFile as_tensors(const Parameters& parameters) {
   for (const Parameter& parameter : parameters) {
     parameter.require_values();
     require(weights::all_finite(parameter.values), parameter.name, " holds infinities or NaN");
-    file.tensors[parameter.name] = {parameter.dimensions,
-                                    weights::channels_first(parameter.values, parameter)};
+    file.tensors[parameter.name] = {parameter.dimensions, weights::channels_first(parameter.values, parameter)};
   }
   return file;
 }

@@ -51,17 +51,10 @@ auto optimize(G& graph, const Optimizer& optimizer) {
     const math::Gradients<Real> gradients = clipped_gradients(s, rows, optimizer.gradient_limit);
     const auto state = [&](const char* name) { return s.data(s.template state<Real>(name, count)); };
     if (optimizer.rule == Optimizer::Rule::sgd) {
-      s.launch(math::SgdUpdate<Real>{rows, s.read(step), decay, gradients, state("velocities"),
-                                     s.all_parameters()});
+      s.launch(math::SgdUpdate<Real>{rows, s.read(step), decay, gradients, state("velocities"), s.all_parameters()});
     } else {
-      math::AdamUpdate<Real> update{rows,
-                                    s.read(step),
-                                    {},
-                                    {},
-                                    gradients,
-                                    state("means"),
-                                    state("squares"),
-                                    s.all_parameters()};
+      math::AdamUpdate<Real> update{
+          rows, s.read(step), {}, {}, gradients, state("means"), state("squares"), s.all_parameters()};
       (optimizer.rule == Optimizer::Rule::adamw ? update.decay_apart : update.decay_in_gradient) = decay;
       s.launch(update);
     }

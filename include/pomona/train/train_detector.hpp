@@ -39,8 +39,8 @@ inline std::pair<Image, std::vector<Target>> load_sample(const Photo& photo, con
   std::vector<Target> targets;
   for (const Object& object : photo.objects) {
     const Box box = rescale(object.box.as<float>(), photo.size, image.size());
-    targets.push_back(
-        {math::clip(box, static_cast<float>(image.width), static_cast<float>(image.height)), object.crowd ? Target::crowd : object.label});
+    targets.push_back({math::clip(box, static_cast<float>(image.width), static_cast<float>(image.height)),
+                       object.crowd ? Target::crowd : object.label});
   }
   augment(image, targets, augmentation, random);
   return {std::move(image), std::move(targets)};

@@ -50,7 +50,8 @@ struct Tile {
   }
 
   /// sums[r] += row_starts[r][first + i * step] * panel[i], for each i below `depth`.
-  [[gnu::always_inline]] void accumulate(const Real* const* row_starts, Index first, Index step, const Real* panel, Index depth) {
+  [[gnu::always_inline]] void accumulate(const Real* const* row_starts, Index first, Index step, const Real* panel,
+                                         Index depth) {
     const Real* starts[rows];
     POMONA_UNROLL
     for (int r = 0; r < rows; ++r) starts[r] = row_starts[r];

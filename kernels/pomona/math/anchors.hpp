@@ -64,7 +64,8 @@ POMONA_HD int index_in_image(const Shape& shape, Position at, int channel) {
 POMONA_HD Index element_of(const Shape& shape, int image, int index) {
   int level = 0;
   Index rest = index;
-  for (; rest >= shape.extents[level].area() * shape.channels; ++level) rest -= shape.extents[level].area() * shape.channels;
+  for (; rest >= shape.extents[level].area() * shape.channels; ++level)
+    rest -= shape.extents[level].area() * shape.channels;
   return shape.pixel(Position{level, image}) * shape.channels + rest;
 }
 
@@ -120,7 +121,9 @@ template <class Visit>
 POMONA_HD void for_each_cell_near(const AnchorGrid& grid, Position corner, int kind, const Box& box, Visit&& visit) {
   const Extent extent = grid.cells.extents[corner.level];
   const auto stride = static_cast<float>(grid.stride(corner.level));
-  const auto within = [](float cell, int side) { return static_cast<int>(clamp(cell, 0.0F, static_cast<float>(side - 1))); };
+  const auto within = [](float cell, int side) {
+    return static_cast<int>(clamp(cell, 0.0F, static_cast<float>(side - 1)));
+  };
   const int left = within(box.x1 / stride - grid.widths[kind] / 2, extent.width);
   const int right = within(box.x2 / stride + grid.widths[kind] / 2, extent.width);
   const int bottom = within(box.y2 / stride + grid.heights[kind] / 2, extent.height);

@@ -59,7 +59,8 @@ struct FindAtssCandidates {
       }
     }
     for (int i = 0; i < nearest.count; ++i) {
-      nearest.ious[i] = exact_iou(grid.anchor(Position{level, 0, nearest.cells[i] / width, nearest.cells[i] % width}), box);
+      nearest.ious[i] =
+          exact_iou(grid.anchor(Position{level, 0, nearest.cells[i] / width, nearest.cells[i] % width}), box);
     }
     candidates[item] = nearest;
   }
@@ -118,7 +119,8 @@ struct AssignAtssAnchors {
       const AtssCandidates& own = candidates[slot * grid.cells.levels + cell.level];
       for (int i = 0; i < own.count; ++i) {
         if (own.cells[i] != cell_index || own.ious[i] < thresholds[slot] || own.ious[i] <= best.iou) continue;
-        const float balance = nearer_across / (box.width() - nearer_across) * nearer_down / (box.height() - nearer_down);
+        const float balance =
+            nearer_across / (box.width() - nearer_across) * nearer_down / (box.height() - nearer_down);
         best.match(object, target);
         best.iou = own.ious[i];
         best.centerness = sqrt(balance);

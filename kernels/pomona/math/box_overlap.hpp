@@ -27,7 +27,9 @@ POMONA_HD bool touch(const Box& a, const Box& b) { return a.x1 < b.x2 && b.x1 < 
 /// IoU for callers that compare it for equality. Each product is rounded on its own, which an explicit fma ensures,
 /// so it has the same bits in every kernel, on every back end and in mmdetection.
 POMONA_HD float exact_iou(const Box& a, const Box& b) {
-  const auto area = [](const Box& box) { return std::fma(at_least(box.width(), 0.0F), at_least(box.height(), 0.0F), 0.0F); };
+  const auto area = [](const Box& box) {
+    return std::fma(at_least(box.width(), 0.0F), at_least(box.height(), 0.0F), 0.0F);
+  };
   const float shared = area({at_least(a.x1, b.x1), at_least(a.y1, b.y1), at_most(a.x2, b.x2), at_most(a.y2, b.y2)});
   return shared / at_least(area(a) + area(b) - shared, static_cast<float>(least_area));
 }

@@ -73,7 +73,8 @@ struct RegionDeltas {
 
   POMONA_HD Detection moved(Index region, int label) const {
     const Real* own = deltas + 4 * (region * sets + (sets == 1 ? 0 : label));
-    return {decode_on_photo(coder, regions[region].box, own, photo_sizes[region / capacity]), 0, label, regions[region].anchor};
+    return {decode_on_photo(coder, regions[region].box, own, photo_sizes[region / capacity]), 0, label,
+            regions[region].anchor};
   }
 };
 

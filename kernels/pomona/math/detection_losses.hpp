@@ -27,7 +27,9 @@ struct FocalLoss {
   int classes;
 
   POMONA_HD Index anchor_of(Index item) const { return item / classes; }
-  POMONA_HD static bool applies(Index /*item*/, const AnchorTarget& target) { return target.label != AnchorTarget::ignored; }
+  POMONA_HD static bool applies(Index /*item*/, const AnchorTarget& target) {
+    return target.label != AnchorTarget::ignored;
+  }
 
   template <class Number>
   POMONA_HD Number operator()(Index item, const AnchorTarget& target, const Number* logit) const {
@@ -44,7 +46,9 @@ struct ObjectnessLoss {
   static constexpr int width = 1;
 
   POMONA_HD static Index anchor_of(Index item) { return item; }
-  POMONA_HD static bool applies(Index /*item*/, const AnchorTarget& target) { return target.label != AnchorTarget::ignored; }
+  POMONA_HD static bool applies(Index /*item*/, const AnchorTarget& target) {
+    return target.label != AnchorTarget::ignored;
+  }
 
   template <class Number>
   POMONA_HD Number operator()(Index /*anchor*/, const AnchorTarget& target, const Number* logit) const {

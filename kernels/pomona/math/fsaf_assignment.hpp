@@ -48,7 +48,8 @@ struct AssignCentreRegions {
       if (loser >= 0) shadows[all[loser].label] = 1;
       if (wins) winner = object;
     }
-    if (target.label != AnchorTarget::ignored && winner >= 0 && !shadows[all[winner].label]) target.match(winner, all[winner]);
+    if (target.label != AnchorTarget::ignored && winner >= 0 && !shadows[all[winner].label])
+      target.match(winner, all[winner]);
     targets[anchor] = target;
   }
 };

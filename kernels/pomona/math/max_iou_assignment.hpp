@@ -19,7 +19,8 @@ struct MaxIouRules {
   POMONA_HD AnchorTarget start(const AnchorGrid& grid, Position cell, int kind, Extent photo) const {
     AnchorTarget target = unassigned(grid, cell, kind, photo);
     const Box& box = target.prior;
-    const bool inside = box.x1 >= 0 && box.y1 >= 0 && box.x2 < static_cast<float>(photo.width) && box.y2 < static_cast<float>(photo.height);
+    const bool inside = box.x1 >= 0 && box.y1 >= 0 && box.x2 < static_cast<float>(photo.width) &&
+                        box.y2 < static_cast<float>(photo.height);
     if (inside_only && !inside) target.label = AnchorTarget::ignored;
     return target;
   }

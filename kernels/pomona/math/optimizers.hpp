@@ -27,7 +27,9 @@ struct ClipFactor {
 
   POMONA_HD int length(int /*group*/) const { return partial_count; }
   POMONA_HD void operator()(int /*group*/, int i, Real* sums) const { sums[0] += partials[i]; }
-  POMONA_HD void finish(int /*group*/, const Real* totals) const { *factor = at_most(limit / (sqrt(totals[0]) + Real(1e-6)), Real(1)); }
+  POMONA_HD void finish(int /*group*/, const Real* totals) const {
+    *factor = at_most(limit / (sqrt(totals[0]) + Real(1e-6)), Real(1));
+  }
 };
 
 template <class Real>

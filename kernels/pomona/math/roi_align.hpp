@@ -71,7 +71,8 @@ struct WeighRoiCells {
     if (!(bin_size > 0)) return;
     const auto samples = static_cast<int>(std::ceil(bin_size));
     const auto position = [&](int bin, int sample) {
-      return start + bin_size * (static_cast<Real>(bin) + (static_cast<Real>(sample) + Real(0.5)) / static_cast<Real>(samples));
+      return start +
+             bin_size * (static_cast<Real>(bin) + (static_cast<Real>(sample) + Real(0.5)) / static_cast<Real>(samples));
     };
     const auto clamped = [&](Real at) { return clamp(at, Real(0), static_cast<Real>(side - 1)); };
     for (int bin = 0; bin < roi_bins; ++bin) {
@@ -83,7 +84,8 @@ struct WeighRoiCells {
         Real weight = 0;
         for (int sample = 0; sample < samples && cell >= own.begin[bin] && cell < own.end[bin]; ++sample) {
           const Real at = position(bin, sample);
-          if (at >= -1 && at <= static_cast<Real>(side)) weight += at_least(1 - std::abs(clamped(at) - static_cast<Real>(cell)), Real(0));
+          if (at >= -1 && at <= static_cast<Real>(side))
+            weight += at_least(1 - std::abs(clamped(at) - static_cast<Real>(cell)), Real(0));
         }
         tables.weights_of(region, axis, cell)[bin] = weight / static_cast<Real>(samples);
       }
@@ -138,7 +140,8 @@ struct MarkRoiLines {
     std::uint32_t mask = 0;
     for (int bit = 0; bit < 32 && first + bit < tables.capacity; ++bit) {
       const RoiAxis& own = tables.axes[2 * (plane % tables.pyramid.batch * tables.capacity + first + bit) + axis];
-      if (own.level == plane / tables.pyramid.batch && cell >= own.begin[0] && cell < own.end[roi_bins - 1]) mask |= 1U << bit;
+      if (own.level == plane / tables.pyramid.batch && cell >= own.begin[0] && cell < own.end[roi_bins - 1])
+        mask |= 1U << bit;
     }
     masks[item] = mask;
   }
@@ -169,7 +172,8 @@ struct RoiAlignGradient {
         for (int bin_y = 0; bin_y < roi_bins; ++bin_y) {
           for (int bin_x = 0; bin_x < roi_bins && down[bin_y] != 0; ++bin_x) {
             if (across[bin_x] == 0) continue;
-            total += at.read(d_pooled, (region * roi_bins + bin_y) * roi_bins + bin_x) * Value(down[bin_y] * across[bin_x]);
+            total +=
+                at.read(d_pooled, (region * roi_bins + bin_y) * roi_bins + bin_x) * Value(down[bin_y] * across[bin_x]);
           }
         }
       }

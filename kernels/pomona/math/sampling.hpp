@@ -49,7 +49,8 @@ struct DrawPriorities {
                      : negative      ? negative_tier(own, at.image, targets + at.image * length)
                                      : positive_tier(own, at.image, targets + at.image * length);
     const auto priority = static_cast<float>((tier << draw_bits) + draw(1, at.image, own));
-    float* row = priorities + 2 * length * at.image + index_in_image(shape, at, static_cast<int>(element % shape.channels));
+    float* row =
+        priorities + 2 * length * at.image + index_in_image(shape, at, static_cast<int>(element % shape.channels));
     row[0] = own.positive() ? priority : float{absent};
     row[length] = negative ? priority : float{absent};
   }
@@ -103,7 +104,8 @@ struct Samples {
   /// Which of the targets is sample `i`.
   POMONA_HD Index element(Index image, int i) const {
     const int* own = best + 2 * image * rules.samples;
-    return element_of(shape, static_cast<int>(image), i < positives(image) ? own[i] : own[rules.samples + i - positives(image)]);
+    return element_of(shape, static_cast<int>(image),
+                      i < positives(image) ? own[i] : own[rules.samples + i - positives(image)]);
   }
 };
 
@@ -143,7 +145,8 @@ struct GatherSamples {
   POMONA_HD void operator()(Index item) const {
     const Index image = item / samples.rules.samples;
     const auto i = static_cast<int>(item % samples.rules.samples);
-    sampled[item] = i < samples.count(image) ? targets[samples.element(image, i)] : AnchorTarget{.label = AnchorTarget::ignored};
+    sampled[item] =
+        i < samples.count(image) ? targets[samples.element(image, i)] : AnchorTarget{.label = AnchorTarget::ignored};
     regions[item] = {.box = sampled[item].prior, .anchor = sampled[item].anchor};
     if (i == 0) region_counts[image] = samples.count(image);
   }
