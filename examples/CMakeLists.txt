@@ -8,6 +8,8 @@ set_source_files_properties(cli/models.cpp PROPERTIES
   COMPILE_DEFINITIONS POMONA_BUNDLED_MODEL="${PROJECT_SOURCE_DIR}/data/apples.safetensors")
 if(TARGET pomona_cuda)
   target_sources(pomona_cli PRIVATE cli/engine_cuda.cpp)
+  # It holds no kernels, so it may as well compile quickly.
+  set_source_files_properties(cli/engine_cuda.cpp PROPERTIES COMPILE_OPTIONS -O1)
   target_link_libraries(pomona_cli PRIVATE pomona_cuda)
 else()
   target_sources(pomona_cli PRIVATE cli/engine_no_cuda.cpp)

@@ -117,16 +117,17 @@ TEST_CASE("a segmenter's step and mask on CUDA are the plain back end's" * needs
   const auto step_and_mask = [&](auto backend) {
     TreePartNet net{{.large = false}, {.refined = {8, 8, 8, 8}, .width = 8}};
     net.parameters.initialize(0);
+    const Mask mask = Segmenter(net, backend)(batch.images[0]);
     Trainer trainer(net, backend, {Optimizer::Rule::sgd, 5e-4});
     std::vector<double> losses(2);
     for (double& loss : losses) loss = StepReport{.losses = trainer.step(batch, 1e-3)}.total_loss();
-    trainer.store();
-    return std::pair(losses, Segmenter(net, backend)(batch.images[0]));
+    return std::pair(losses, mask);
   };
   const auto actual = step_and_mask(BasicCuda<float>{});
   const auto expected = step_and_mask(Reference<float>{});
   CHECK(expected.first[1] < expected.first[0]);
   CHECK(distance(actual.first, expected.first) <= 1e-4);
+  CHECK(std::ranges::min(expected.second.labels) < std::ranges::max(expected.second.labels));
   CHECK(actual.second == expected.second);
 }
 

@@ -111,7 +111,7 @@ def losses(model: nn.Module, dtype: torch.dtype) -> Tensor:
 
 
 def assignment(model: nn.Module) -> Answers:
-    """Runs of (label, length) in pomona's order (level, image, row, column), with -1 for background and -2 for padding."""
+    """Runs of (label, length) by level, image, row and column, with -1 for background and -2 for ignored."""
     images, samples = training_batch(model, torch.float32)
     metas = [sample.metainfo for sample in samples]
     sizes = [level.shape[-2:] for level in copy.deepcopy(model).extract_feat(images)]

@@ -1,8 +1,8 @@
 """What the model oracles share.
 
-Weights and pixels come from a formula that tests/support/oracle.hpp repeats, so only their ranges are stored. A gradient
-is stored as a sketch of 32 numbers, whose distance from another sketch estimates the distance between the gradients.
-With --full the gradients themselves are stored too (130 MB); point POMONA_FULL_ORACLE at that folder to check them.
+Weights and pixels come from a formula that tests/support/oracle.hpp repeats, so only their ranges are stored. A
+gradient is stored as a sketch of 32 numbers, whose distance from another sketch estimates that between the gradients.
+With --full the gradients themselves are stored too (1 GB); point POMONA_FULL_ORACLE at that folder to check them.
 """
 
 import json

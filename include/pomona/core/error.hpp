@@ -4,6 +4,7 @@
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 
 namespace pomona {
 
@@ -11,17 +12,23 @@ struct Error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The parts, printed one after another.
+/// Strings of every length share one copy of this, which keeps builds short and programs small.
 template <class... Parts>
-std::string text(const Parts&... parts) {
+[[gnu::noinline]] std::string joined(const Parts&... parts) {
   std::ostringstream stream;
   stream.imbue(std::locale::classic());
   (stream << ... << parts);
   return stream.str();
 }
 
+/// The parts, printed one after another.
 template <class... Parts>
-[[noreturn]] void fail(const Parts&... parts) {
+std::string text(const Parts&... parts) {
+  return joined<std::decay_t<const Parts>...>(parts...);
+}
+
+template <class... Parts>
+[[noreturn, gnu::cold]] void fail(const Parts&... parts) {
   throw Error(text(parts...));
 }
 

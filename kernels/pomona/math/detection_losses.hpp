@@ -106,8 +106,14 @@ struct IouLoss : OnPositives {
 
   template <class Number>
   POMONA_HD Number operator()(Index /*anchor*/, const AnchorTarget& target, const Number* distances) const {
-    const auto box = EdgeCoder{1e-4}.decode(target.prior.as<Number>(), distances);
-    return -log(at_least(iou(box, target.box.as<Number>()), Number(1e-6)));
+    // From the cell's centre, where a box a thousandth of a pixel wide keeps its digits.
+    const auto centred = [&](const Box& box) {
+      const Number x(target.prior.centre_x());
+      const Number y(target.prior.centre_y());
+      return BasicBox<Number>{Number(box.x1) - x, Number(box.y1) - y, Number(box.x2) - x, Number(box.y2) - y};
+    };
+    const auto box = EdgeCoder{1e-4}.decode(centred(target.prior), distances);
+    return -log(at_least(iou(box, centred(target.box)), Number(1e-6)));
   }
 };
 
