@@ -2,41 +2,17 @@
 
     pip install torch torchvision onnx onnxruntime
     python bench/cpu_peers.py build/pomona [WORKLOAD ...]
-
-The two sides take turns, and each keeps its best median, so that a passing load on the machine favours neither.
 """
 
-import argparse
-import json
-import os
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
 
 import onnxruntime
 import torch
 from atss_torch import Atss
+from side_by_side import THREADS, Step, Workload, compare
 from torch import Tensor, nn
 from tree_part_torch import TreePart
-
-THREADS = len(os.sched_getaffinity(0))
-TURNS = 3
-Step = Callable[[], object]
-
-
-@dataclass
-class Workload:
-    mode: str
-    model: str
-    batch: int
-    size: tuple[int, int]
-    repeats: int
-    target: float  # pomona's speed as a multiple of the peer's.
-
 
 WORKLOADS = {
     "atss-infer": Workload("infer", "atss-r50", 1, (800, 800), 3, 0.8),
@@ -47,15 +23,6 @@ WORKLOADS = {
     "small-infer": Workload("infer", "tree-part-small", 1, (480, 640), 31, 1),
     "large-train": Workload("train", "tree-part-large", 4, (480, 640), 3, 1),
 }
-
-
-def median_ms(step: Step, repeats: int) -> float:
-    times = []
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        step()
-        times.append((time.perf_counter() - start) * 1e3)
-    return statistics.median(times[1:])
 
 
 def onnx_step(model: nn.Module, images: Tensor) -> Step:
@@ -91,36 +58,7 @@ def peer_step(workload: Workload) -> Step:
     return torch_step(TreePart(variant), images, torch.randint(3, (workload.batch, *workload.size)))
 
 
-def pomona_ms(program: str, workload: Workload) -> float:
-    height, width = workload.size
-    arguments = f"bench {workload.mode} --model {workload.model} --batch {workload.batch} --size {height}x{width}"
-    command = [program, *arguments.split(), "--repeats", str(workload.repeats), "--device", "cpu", "--json"]
-    return float(json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["median_ms"])
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser()
-    parser.add_argument("program")
-    parser.add_argument("workloads", nargs="*", help=", ".join(WORKLOADS))
-    arguments = parser.parse_args()
-    torch.set_num_threads(THREADS)
-    print(f"{THREADS} threads, ONNX Runtime {onnxruntime.__version__}, PyTorch {torch.__version__}")
-    missed = False
-    for name in arguments.workloads or WORKLOADS:
-        workload = WORKLOADS[name]
-        step = peer_step(workload)
-        ours, theirs = [], []
-        for _ in range(TURNS):
-            theirs.append(median_ms(step, workload.repeats))
-            time.sleep(0.3)  # The peer's threads spin for a while after their work.
-            ours.append(pomona_ms(arguments.program, workload))
-        speed = min(theirs) / min(ours)
-        missed |= speed < workload.target
-        peer = "ONNX Runtime" if workload.mode == "infer" else "PyTorch"
-        times = f"pomona {min(ours):7.1f} ms   {peer:12} {min(theirs):7.1f} ms"
-        print(f"{name:17} {times}   speed {speed:.2f}, target {workload.target}", flush=True)
-    return int(missed)
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    torch.set_num_threads(THREADS)
+    print(f"Inference: ONNX Runtime {onnxruntime.__version__}. Training: PyTorch {torch.__version__}.")
+    sys.exit(compare(WORKLOADS, peer_step))

@@ -14,7 +14,7 @@ using pomona::Path;
 /// File names need not be UTF-8, so bytes that JSON cannot hold are replaced.
 inline std::string json_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-struct Outcome {
+struct Outcome {  // NOLINT(bugprone-exception-escape): a null Json never throws.
   Json figures;
   /// The same for people.
   std::string summary;

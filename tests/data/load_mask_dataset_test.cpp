@@ -28,7 +28,7 @@ std::string png(std::uint32_t width, std::uint8_t depth, std::uint8_t colour_typ
   return mask_file::encode({width, 2, depth, colour_type}, samples);
 }
 
-struct Workspace : test::TemporaryFolder {
+struct MaskWorkspace : test::TemporaryFolder {
   void copy(const std::string& name, const Path& to) const { write(to, read_file(mask_case(name), most_photo_bytes)); }
 
   /// A photo of 2 x 2 and its grey mask.
@@ -56,7 +56,7 @@ constexpr const char* top_row = "[[0, 0], [2, 1]]";
 constexpr const char* top_left = "[[0, 0], [1, 1]]";
 
 TEST_CASE("masks are read at every depth, as grey values or palette indices") {
-  const Workspace folder;
+  const MaskWorkspace folder;
   const auto read = [&](const std::string& bytes) { return read_mask(folder.write("mask.png", bytes)).labels; };
   for (const std::uint8_t type : {SPNG_COLOR_TYPE_GRAYSCALE, SPNG_COLOR_TYPE_INDEXED}) {
     CHECK(read(png(3, 1, type, {0b1010'0000, 0b0110'0000})) == Bytes{1, 0, 1, 0, 1, 1});
@@ -77,7 +77,7 @@ TEST_CASE("masks are read at every depth, as grey values or palette indices") {
 }
 
 TEST_CASE("a written mask reads back, and shows in its classes' colours") {
-  const Workspace folder;
+  const MaskWorkspace folder;
   Mask mask = Mask::filled({8, 32});
   std::iota(mask.labels.begin(), mask.labels.end(), 0);
   write_mask(folder / "mask.png", mask);
@@ -117,7 +117,7 @@ TEST_CASE("LabelMe files of every kind put the apples on red pixels") {
 }
 
 TEST_CASE("LabelMe shapes paint in order, and classes are sorted or matched by name") {
-  const Workspace folder;
+  const MaskWorkspace folder;
   folder.add_labelme("frame2", {shape("fruit", whole), shape(" branch ", top_row), shape("_background_", top_left)});
   folder.add_labelme("frame10", {shape("fruit", "[[0, 1], [2, 1], [2, 2], [0, 2]]")});
   const MaskDataset dataset = folder.load();
@@ -132,7 +132,7 @@ TEST_CASE("LabelMe shapes paint in order, and classes are sorted or matched by n
 }
 
 TEST_CASE("what a LabelMe folder loses or may have got wrong is in the warnings") {
-  const Workspace folder;
+  const MaskWorkspace folder;
   folder.add_labelme("a", {shape("fruit", whole), shape("Fruit", top_row), shape("stub", whole, "polygon"),
                            shape("far", "[[5, 5], [9, 9]]")});
   folder.add_labelme("empty", {});
@@ -148,7 +148,7 @@ TEST_CASE("what a LabelMe folder loses or may have got wrong is in the warnings"
 }
 
 TEST_CASE("labels drawn on a sideways photo are turned upright") {
-  const Workspace folder;
+  const MaskWorkspace folder;
   folder.copy("row1_exif6.jpg", "a.jpg");
   folder.add_labelme("a", {shape("apple", "[[100, 520], [140, 560]]")}, R"("imageWidth": 480, "imageHeight": 640, )");
   const MaskDataset dataset = folder.load();
@@ -157,7 +157,7 @@ TEST_CASE("labels drawn on a sideways photo are turned upright") {
 }
 
 TEST_CASE("bad LabelMe files are refused by name") {
-  const Workspace folder;
+  const MaskWorkspace folder;
   const auto load = [&](const std::string& only_shape, const std::string& more = "") {
     folder.add_labelme("a", {only_shape}, more);
     return folder.load();
@@ -180,7 +180,7 @@ TEST_CASE("bad LabelMe files are refused by name") {
 }
 
 TEST_CASE("255 is ignored in a palette mask and fruit in a black and white one") {
-  const Workspace folder;
+  const MaskWorkspace folder;
   folder.copy("row1.jpg", "images/row1.jpg");
   folder.copy("mask_palette.png", "masks/row1.png");
   const MaskDataset indexed = folder.load();
@@ -197,7 +197,7 @@ TEST_CASE("255 is ignored in a palette mask and fruit in a black and white one")
 }
 
 TEST_CASE("the meaning of 255 is decided over the whole dataset") {
-  const Workspace folder;
+  const MaskWorkspace folder;
   folder.add_pair("a", {0, 0, 0, 255});
   CHECK(folder.first_mask({"background", "trunk"}) == Bytes{0, 0, 0, 1});
   CHECK_THROWS_WITH_AS(folder.load(tree_parts), Contains("255 could be any of branch, fruit"), Error);
@@ -209,7 +209,7 @@ TEST_CASE("the meaning of 255 is decided over the whole dataset") {
 }
 
 TEST_CASE("indices are named by the caller, by classes.txt or as tree parts") {
-  const Workspace folder;
+  const MaskWorkspace folder;
   folder.add_pair("a", {0, 1, 1, 1});
   CHECK(folder.load().classes == tree_parts);
   CHECK(warnings_of(folder.load()) == Contains("no pixel has: 1 (fruit)"));
@@ -228,7 +228,7 @@ TEST_CASE("indices are named by the caller, by classes.txt or as tree parts") {
 }
 
 TEST_CASE("photos and masks that do not pair up are refused by name") {
-  const Workspace folder;
+  const MaskWorkspace folder;
   folder.add_pair("a", {0, 0, 0, 1});
   const MaskDataset loaded_before = folder.load();
   folder.add_pair("a", {0, 0, 0, 0, 0, 1});
@@ -243,7 +243,7 @@ TEST_CASE("photos and masks that do not pair up are refused by name") {
 }
 
 TEST_CASE("what is not a mask dataset is told apart and explained") {
-  const Workspace folder;
+  const MaskWorkspace folder;
   CHECK_THROWS_WITH_AS(folder.load(), Contains("no labels"), Error);
   draw_trees(folder / "train", 1, {32, 32}, 1);
   CHECK_THROWS_WITH_AS(folder.load(), Contains("name one of"), Error);
@@ -255,7 +255,7 @@ TEST_CASE("what is not a mask dataset is told apart and explained") {
 }
 
 TEST_CASE("drawn trees load, and their branches are brown and their fruit green") {
-  const Workspace folder;
+  const MaskWorkspace folder;
   const MaskDataset dataset = load_mask_dataset(draw_trees(folder.path(), 6, {96, 128}, 1));
   CHECK(dataset.classes == tree_parts);
   CHECK(dataset.warnings.empty());
@@ -277,7 +277,7 @@ TEST_CASE("drawn trees depend on their seed alone") {
   const auto drawn = [](int seed) { return guava_tree::Painter({32, 48}, Random(seed)).image(); };
   CHECK(drawn(1) == drawn(1));
   CHECK(drawn(1) != drawn(2));
-  CHECK_THROWS_AS(draw_trees(Workspace().path(), 1, {8, 8}, 1), Error);
+  CHECK_THROWS_AS(draw_trees(MaskWorkspace().path(), 1, {8, 8}, 1), Error);
 }
 
 }  // namespace

@@ -72,7 +72,8 @@ inline Floats whole_numbers(Random random, Index count, int low = -3, int high =
 /// NaN equals nothing, so it fails.
 inline void check_equal(const Floats& actual, const Floats& expected) {
   REQUIRE(actual.size() == expected.size());
-  const auto [got, wanted] = std::mismatch(actual.begin(), actual.end(), expected.begin());
+  const auto got = std::mismatch(actual.begin(), actual.end(), expected.begin()).first;
+  const auto wanted = expected.begin() + (got - actual.begin());
   const bool equal = got == actual.end();
   CHECK_MESSAGE(equal, (equal ? "" : text("element ", got - actual.begin(), " is ", *got, ", not ", *wanted)));
 }

@@ -80,7 +80,7 @@ class Graph {
   void update_with(std::function<void(Schedule<Backend>&)> update) { update_ = std::move(update); }
 
   const std::string& name_of(int value) const { return tensors_[value].name; }
-  void rename(int value, std::string name) { tensors_[value].name = std::move(name); }
+  void rename(int value, const std::string& name) { tensors_[value].name = name; }
 
   /// The latest tensor of that name.
   template <class T>

@@ -37,7 +37,9 @@ struct Node {
         backward = [](Node& node, Schedule<Backend>& schedule) { node.as<Op>().backward(schedule); };
       }
     }
-    if constexpr (requires(std::optional<Ending> part) { part = held.as_epilogue(0); }) {
+    if constexpr (requires {
+                    { held.as_epilogue(0) } -> std::same_as<std::optional<Ending>>;
+                  }) {
       as_epilogue = [](Node& node, int input) { return node.as<Op>().as_epilogue(input); };
     }
     if constexpr (requires(Ending part) { held.accepts(part); }) {

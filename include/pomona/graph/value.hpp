@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <utility>
 
 #include "pomona/core/shape.hpp"
 
@@ -22,8 +21,8 @@ struct Tensor : Value<T> {
 
   std::string name() const { return graph->name_of(this->id); }
 
-  Tensor named(std::string name) const {
-    graph->rename(this->id, std::move(name));
+  Tensor named(const std::string& name) const {
+    graph->rename(this->id, name);
     return *this;
   }
 };

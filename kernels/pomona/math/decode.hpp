@@ -51,7 +51,8 @@ struct DecodeAnchors {
     const Position cell = grid.cell_of(anchor);
     const int kind = grid.kind_of(anchor);
     const Box box = decode_on_photo(coder, grid.anchor(cell, kind), deltas + 4 * anchor, photo_sizes[corner.image]);
-    if (!(box.width() > 0 && box.height() > 0)) return;
+    const bool has_area = box.width() > 0 && box.height() > 0;
+    if (!has_area) return;
     const Real score = sigmoid(class_logits[anchor * classes + label]);
     scores[item] = static_cast<float>(centerness_logits ? score * sigmoid(centerness_logits[anchor]) : score);
     candidates[item] = {box, scores[item], level_as_label ? cell.level : label, index_in_image(grid.cells, cell, kind)};
