@@ -39,6 +39,9 @@ class Conv {
     return conv<typename G::Real>(name_, x, parameters_);
   }
 
+ protected:
+  Conv(std::string name, const ConvParameters& parameters) : name_(std::move(name)), parameters_(parameters) {}
+
  private:
   std::string name_;
   ConvParameters parameters_{};

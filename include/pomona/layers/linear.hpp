@@ -1,11 +1,11 @@
 // A fully connected layer, applied to each pixel.
 #pragma once
 
-#include "pomona/ops/conv.hpp"
+#include "pomona/layers/conv.hpp"
 
 namespace pomona {
 
-class Linear {
+class Linear : public Conv {
  public:
   struct Options {
     int inputs, outputs;
@@ -14,26 +14,14 @@ class Linear {
     int flattened_pixels = 1;
   };
 
-  Linear(const Scope& scope, const Options& options)
-      : name_(scope.name()),
-        parameters_{scope.parameter("weight", {options.outputs, options.inputs}, options.weight),
-                    scope.parameter("bias", {options.outputs}, init::constant(0))} {
-    scope[parameters_.weight].flattened_pixels = options.flattened_pixels;
-  }
-
-  template <class G>
-  Tensor<G> operator()(Tensor<G> x) const {
-    return conv<typename G::Element>(name_, x, parameters_);
-  }
-
-  template <class G>
-  RealTensor<G> precisely(Tensor<G> x) const {
-    return conv<typename G::Real>(name_, x, parameters_);
-  }
+  Linear(const Scope& scope, const Options& options) : Conv(scope.name(), declare(scope, options)) {}
 
  private:
-  std::string name_;
-  ConvParameters parameters_;
+  static ConvParameters declare(const Scope& scope, const Options& options) {
+    const ParameterId weight = scope.parameter("weight", {options.outputs, options.inputs}, options.weight);
+    scope[weight].flattened_pixels = options.flattened_pixels;
+    return {weight, scope.parameter("bias", {options.outputs}, init::constant(0))};
+  }
 };
 
 }  // namespace pomona

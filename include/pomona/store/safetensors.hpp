@@ -80,7 +80,8 @@ inline TensorFile parse_tensors(std::string_view bytes, const std::string& sourc
   constexpr std::size_t header_start = sizeof header_bytes;
   if (bytes.size() <= header_start || bytes[header_start] != '{') {
     const bool pickled = bytes.starts_with("PK\3\4") || bytes.starts_with("\x80\2");
-    fail(source, ": not a safetensors file", pickled ? "; convert a PyTorch .pth file as docs/usage.md shows" : "");
+    fail(source, ": not a safetensors file",
+         pickled ? "; examples/pth_to_safetensors.py converts a PyTorch .pth file" : "");
   }
   std::memcpy(&header_bytes, bytes.data(), header_start);
   require(header_bytes <= safetensors::most_header_bytes, source, ": not a safetensors file (its header is too long)");

@@ -21,7 +21,7 @@ struct WidenedLogits {
 
   /// One "pixel" for each coarse row and class.
   Shape shape(int batch) const {
-    return Shape::map(batch, {bilinear.down.source_side, classes}, bilinear.across.resized_side);
+    return Shape::map(batch, Extent{bilinear.down.source_side, classes}, bilinear.across.resized_side);
   }
 
   POMONA_HD Index row(int image, int coarse_y, int label) const {
