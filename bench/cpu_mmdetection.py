@@ -45,6 +45,7 @@ def peer_step(workload: Workload) -> Step:
     for head in heads if isinstance(heads, list) else [heads]:
         head.num_classes = 1
     config.backbone.init_cfg = None
+    torch.manual_seed(0)
     model = MODELS.build(config)
     # Only the heads: their starting weights keep scores as rare as a trained model's, and the backbone's stay finite.
     for name, part in model.named_children():

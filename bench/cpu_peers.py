@@ -1,7 +1,7 @@
 """Times pomona beside ONNX Runtime and PyTorch on this CPU, in fp32, in one run, and checks the targets.
 
-    pip install torch torchvision onnx onnxruntime
-    python bench/cpu_peers.py build/pomona [WORKLOAD ...]
+pip install torch torchvision onnx onnxruntime
+python bench/cpu_peers.py build/pomona [WORKLOAD ...]
 """
 
 import sys

@@ -2,7 +2,7 @@
 
 Weights and pixels come from a formula that tests/support/oracle.hpp repeats, so only their ranges are stored. A
 gradient is stored as a sketch of 32 numbers, whose distance from another sketch estimates that between the gradients.
-With --full the gradients themselves are stored too (1 GB); point POMONA_FULL_ORACLE at that folder to check them.
+With --full the gradients are stored too (1 GB); point POMONA_FULL_ORACLE at that folder to check them.
 """
 
 import json
