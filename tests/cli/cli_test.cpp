@@ -3,6 +3,7 @@
 
 #include "pomona/data/drawn_orchard.hpp"
 #include "pomona/data/drawn_trees.hpp"
+#include "pomona/data/resize.hpp"
 #include "pomona/store/safetensors.hpp"
 #include "support/program.hpp"
 
@@ -39,6 +40,25 @@ TEST_CASE_FIXTURE(Orchard, "a model trained on points finds and counts apples in
     CHECK(find_photos({path() / "test/counted/pictures"}).size() == 12);
   }
   check_refused(train + "--out run", "--overwrite");
+
+  // Larger photos: four views in one, and one view in more detail. No one size suits both.
+  const std::vector<Path> photos = find_photos({path() / "test"});
+  Image four = Image::black({192, 192});
+  int number = 0;
+  for (const Path& photo : photos) {
+    if (photo.parent_path() != path() / "test") continue;
+    const Image image = read_image(photo);
+    write_image(path() / "sharp" / photo.filename(), resize(image, {384, 384}));
+    for (int y = 0; y < 96; ++y)
+      std::copy_n(image.pixel(y, 0), 3 * 96, four.pixel(number / 2 % 2 * 96 + y, number % 2 * 96));
+    if (++number % 4 == 0) write_image(path() / "wide" / photo.filename(), four);
+  }
+  const auto miscount = [&](const char* arguments) {
+    return std::abs(json(text("detect --out larger ", arguments, weights))["count"].get<int>() -
+                    scored["counted"].get<int>());
+  };
+  CHECK(miscount("wide") < miscount("wide --size 96"));
+  CHECK(miscount("sharp") < miscount("sharp --size 384"));
 }
 
 TEST_CASE_FIXTURE(Orchard, "every kind of detector trains, repeats with any number of threads, and is read back") {

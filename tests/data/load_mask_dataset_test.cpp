@@ -51,7 +51,7 @@ std::string shape(const std::string& label, const std::string& points, const std
   return text(R"({"label": ")", label, R"(", "shape_type": ")", type, R"(", "points": )", points, "}");
 }
 
-constexpr const char* whole = "[[0, 0], [2, 2]]";
+constexpr const char* whole_photo = "[[0, 0], [2, 2]]";
 constexpr const char* top_row = "[[0, 0], [2, 1]]";
 constexpr const char* top_left = "[[0, 0], [1, 1]]";
 
@@ -118,7 +118,8 @@ TEST_CASE("LabelMe files of every kind put the apples on red pixels") {
 
 TEST_CASE("LabelMe shapes paint in order, and classes are sorted or matched by name") {
   const MaskWorkspace folder;
-  folder.add_labelme("frame2", {shape("fruit", whole), shape(" branch ", top_row), shape("_background_", top_left)});
+  folder.add_labelme("frame2",
+                     {shape("fruit", whole_photo), shape(" branch ", top_row), shape("_background_", top_left)});
   folder.add_labelme("frame10", {shape("fruit", "[[0, 1], [2, 1], [2, 2], [0, 2]]")});
   const MaskDataset dataset = folder.load();
   CHECK(dataset.classes == tree_parts);
@@ -133,7 +134,7 @@ TEST_CASE("LabelMe shapes paint in order, and classes are sorted or matched by n
 
 TEST_CASE("what a LabelMe folder loses or may have got wrong is in the warnings") {
   const MaskWorkspace folder;
-  folder.add_labelme("a", {shape("fruit", whole), shape("Fruit", top_row), shape("stub", whole, "polygon"),
+  folder.add_labelme("a", {shape("fruit", whole_photo), shape("Fruit", top_row), shape("stub", whole_photo, "polygon"),
                            shape("far", "[[5, 5], [9, 9]]")});
   folder.add_labelme("empty", {});
   folder.copy("row1.jpg", "skipped.jpg");
@@ -162,17 +163,17 @@ TEST_CASE("bad LabelMe files are refused by name") {
     folder.add_labelme("a", {only_shape}, more);
     return folder.load();
   };
-  CHECK_THROWS_WITH_AS(load(shape("branch", whole, "line")), Contains("--line-width"), Error);
-  CHECK_THROWS_WITH_AS(load(shape("", whole)), Contains("a.json: shape 1: it has no label"), Error);
-  CHECK_THROWS_WITH_AS(load(shape("x", whole, "cuboid")), Contains("cuboid"), Error);
+  CHECK_THROWS_WITH_AS(load(shape("branch", whole_photo, "line")), Contains("--line-width"), Error);
+  CHECK_THROWS_WITH_AS(load(shape("", whole_photo)), Contains("a.json: shape 1: it has no label"), Error);
+  CHECK_THROWS_WITH_AS(load(shape("x", whole_photo, "cuboid")), Contains("cuboid"), Error);
   CHECK_THROWS_WITH_AS(load(shape("x", "[[1, 1]]", "circle")), Contains("2 points"), Error);
   CHECK_THROWS_WITH_AS(load(shape("x", "[[1], [2]]")), Contains("2 coordinates"), Error);
   CHECK_THROWS_WITH_AS(load(shape("x", "[[0, 0], [1e300, 1]]")), Contains("limit"), Error);
   CHECK_THROWS_WITH_AS(load(shape("x", "[[1, 1]]", "point")), Contains("no shape"), Error);
-  CHECK_THROWS_WITH_AS(load(shape("x", whole), R"("imageData": "?", )"), Contains("base64"), Error);
-  CHECK_THROWS_WITH_AS(load(shape("x", whole), R"("imageWidth": 1e9, "imageHeight": 1e9, )"), Contains("a.jpg is 2x2"),
-                       Error);
-  folder.add_labelme("a", {shape("x", whole)});
+  CHECK_THROWS_WITH_AS(load(shape("x", whole_photo), R"("imageData": "?", )"), Contains("base64"), Error);
+  CHECK_THROWS_WITH_AS(load(shape("x", whole_photo), R"("imageWidth": 1e9, "imageHeight": 1e9, )"),
+                       Contains("a.jpg is 2x2"), Error);
+  folder.add_labelme("a", {shape("x", whole_photo)});
   std::filesystem::copy(folder / "a.json", folder / "a copy.json");
   CHECK_THROWS_WITH_AS(folder.load(), Contains("both label"), Error);
   CHECK_THROWS_WITH_AS(load_mask_dataset(mask_case("17_labelme_gbk.json")), Contains("UTF-8"), Error);

@@ -17,12 +17,23 @@ struct InputSize {
   int long_side = 1333;
   /// Averages pixels when shrinking by half or more. mmdetection does not.
   bool antialias = false;
+  /// A photo much larger than those of training may show a wider view, or the same view in more detail. It is then
+  /// also tried at twice the size, and twice that, up to this short side, and the surest result is kept.
+  int search_up_to = 0;
 
   /// With the long side in mmdetection's proportion.
   static InputSize of(int short_side, bool antialias) {
     require(short_side >= least_side && short_side <= most_side / 2, "the size must be from ", least_side, " to ",
             most_side / 2, " pixels, not ", short_side);
     return {short_side, short_side * 1333 / 800, antialias};
+  }
+
+  InputSize doubled() const { return {2 * short_side, 2 * long_side, antialias, search_up_to}; }
+
+  /// A size is tried if it enlarges the photo by less than half.
+  bool worth_trying(Extent photo) const {
+    return short_side <= search_up_to && long_side <= most_side &&
+           2 * short_side < 3 * std::min(photo.height, photo.width);
   }
 
   void validate() const {
@@ -34,6 +45,7 @@ struct InputSize {
     visit("short_side", short_side);
     visit("long_side", long_side);
     visit("antialias", antialias);
+    visit("search_up_to", search_up_to);
   }
 };
 

@@ -32,14 +32,31 @@ class Detector {
 
   /// The doubtful detections too, which average precision needs.
   std::vector<Detection> candidates(const Image& photo) {
-    const Image image = fit_photo(photo, settings().input);
+    std::vector<Detection> best = candidates_at(photo, settings().input);
+    for (InputSize size = settings().input.doubled(); size.worth_trying(photo.size()); size = size.doubled()) {
+      std::vector<Detection> found = candidates_at(photo, size);
+      if (confidence(found) > confidence(best)) best = std::move(found);
+    }
+    return best;
+  }
+
+ private:
+  std::vector<Detection> candidates_at(const Image& photo, const InputSize& size) {
+    const Image image = fit_photo(photo, size);
     auto& [photos, detections, plan] = plans_.run(image);
     std::vector<Detection> found = plan.read(detections.boxes, 0, plan.read(detections.counts)[0]);
     for (Detection& detection : found) detection.box = rescale(detection.box, image.size(), photo.size());
     return found;
   }
 
- private:
+  /// The mean score of what counts. A total would favour too large a size, where one fruit breaks into many.
+  float confidence(const std::vector<Detection>& found) const {
+    const std::vector<Detection> counted = settings().counted(found);
+    float mean = 0;
+    for (const Detection& detection : counted) mean += detection.score / static_cast<float>(counted.size());
+    return mean;
+  }
+
   struct Record {
     auto operator()(const Net& net, const auto& photos) const { return net.detections(photos, net.settings.selection); }
   };

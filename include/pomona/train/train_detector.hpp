@@ -30,7 +30,11 @@ inline InputSize input_size(const std::vector<Extent>& sizes, const Recipe& reci
   const Extent median = median_size(sizes);
   const int usual =
       std::clamp(std::min(median.height, median.width), 2 * InputSize::least_side, InputSize{}.short_side);
-  return InputSize::of(recipe.size > 0 ? recipe.size : usual, !recipe.as_mmdetection);
+  InputSize input = InputSize::of(recipe.size > 0 ? recipe.size : usual, !recipe.as_mmdetection);
+  // A model that learnt from shrunken photos already knows what to do with large ones.
+  if (!recipe.as_mmdetection && std::min(median.height, median.width) <= input.short_side)
+    input.search_up_to = std::min(4 * input.short_side, 2048);
+  return input;
 }
 
 inline std::pair<Image, std::vector<Target>> load_sample(const Photo& photo, const InputSize& input,
