@@ -28,7 +28,7 @@ math::WidenedLogits<Real> scratch_for_widening(Schedule<Backend>& s, const Shape
 template <class Backend, class Real>
 math::WidenedLogits<Real> widen(Schedule<Backend>& s, const Value<Real>& logits, Extent size) {
   const auto widened = scratch_for_widening(s, logits.shape, size);
-  const Shape places = Shape::map(logits.shape.batch, {logits.shape.extents[0].height, size.width}, 1);
+  const Shape places = Shape::map(logits.shape.batch, Extent{logits.shape.extents[0].height, size.width}, 1);
   s.launch(math::WidenLogits<Real>{places, s.read(logits), widened});
   return widened;
 }

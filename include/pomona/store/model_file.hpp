@@ -9,8 +9,13 @@ inline constexpr int model_format_version = 1;
 
 namespace model_file {
 
+/// Not a lambda, which nvcc cannot take in a concept.
+struct IgnoreField {
+  void operator()(const char* /*name*/, const auto& /*field*/) const {}
+};
+
 template <class T>
-concept HasFields = requires(T value) { value.fields([](const char* /*name*/, auto& /*field*/) {}); };
+concept HasFields = requires(T value) { value.fields(IgnoreField{}); };
 
 template <class T>
 nlohmann::json to_json(T value) {
