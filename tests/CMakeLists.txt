@@ -39,6 +39,12 @@ if(TARGET pomona_cli)
   target_compile_definitions(cli_tests PRIVATE POMONA_PROGRAM="$<TARGET_FILE:pomona_cli>")
 endif()
 
+foreach(folder fuzz train)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
 # The same compiled tests link against the emulator and against the real back end.
 add_subdirectory(emulator)
 file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*_test.cpp)

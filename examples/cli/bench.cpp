@@ -1,5 +1,6 @@
 // `bench`.
-#include "commands.hpp"
+#include "bench.hpp"
+#include "model_choice.hpp"
 #include "progress.hpp"
 
 namespace cli {

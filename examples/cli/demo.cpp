@@ -1,7 +1,9 @@
 // `demo`: `train`, `eval` and `detect` on a drawn orchard.
-#include "commands.hpp"
+#include "evaluate.hpp"
+#include "predict.hpp"
 #include "pomona/data/drawn_orchard.hpp"
 #include "progress.hpp"
+#include "train.hpp"
 
 namespace cli {
 

@@ -1,5 +1,5 @@
 // `eval`.
-#include "commands.hpp"
+#include "evaluate.hpp"
 #include "pomona/eval/average_precision.hpp"
 #include "pomona/eval/counting.hpp"
 #include "pomona/predict/detect_dataset.hpp"

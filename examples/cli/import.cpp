@@ -1,5 +1,7 @@
 // `import`.
-#include "commands.hpp"
+#include "import.hpp"
+#include "models.hpp"
+#include "pomona/data/dataset.hpp"
 
 namespace cli {
 

@@ -4,7 +4,7 @@
 #include <deque>
 #include <future>
 
-#include "commands.hpp"
+#include "predict.hpp"
 
 namespace cli {
 

@@ -1,9 +1,10 @@
 // `train`.
 #include <fstream>
 
-#include "commands.hpp"
+#include "evaluate.hpp"
 #include "pomona/eval/counting.hpp"
 #include "progress.hpp"
+#include "train.hpp"
 
 namespace cli {
 

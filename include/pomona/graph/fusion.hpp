@@ -1,4 +1,5 @@
-// Epilogue fusion: conv, norm, add and ReLU become one node, and the tensors between them never reach memory.
+// Fusion makes one node of several, so that the tensors between them never reach memory. Throughout, `readers[value]`
+// counts the ops that read a tensor, plus one if the host does.
 #pragma once
 
 #include <map>
@@ -9,7 +10,28 @@
 
 namespace pomona {
 
-/// `readers[value]` counts the ops that read a tensor, plus one if the host does.
+/// Each offer replaces the node that writes its output. What only that node needed goes too.
+template <class Backend>
+void take_offers(std::vector<Node<Backend>>& nodes, std::vector<Node<Backend>> offers, std::vector<int>& readers) {
+  std::vector<bool> released(readers.size());
+  const auto release = [&](const Node<Backend>& node) {
+    for (const int input : node.inputs) released[input] = --readers[input] == 0;
+  };
+  for (std::size_t i = nodes.size(); i-- > 0;) {
+    Node<Backend>& node = nodes[i];
+    const auto offer = std::ranges::find(offers.rbegin(), offers.rend(), node.outputs, &Node<Backend>::outputs);
+    if (std::ranges::any_of(node.outputs, [&](int output) { return released[output]; }) &&
+        std::ranges::all_of(node.outputs, [&](int output) { return readers[output] == 0; })) {
+      release(std::exchange(node, {}));
+    } else if (offer != offers.rend()) {
+      for (const int input : offer->inputs) ++readers[input];
+      release(std::exchange(node, std::move(*offer)));
+    }
+  }
+  std::erase_if(nodes, [](const Node<Backend>& node) { return !node.forward; });
+}
+
+/// Conv, norm, add and ReLU become one node.
 template <class Backend>
 void fuse_epilogues(std::vector<Node<Backend>>& nodes, const std::vector<int>& readers) {
   std::map<int, Node<Backend>*> producers;

@@ -67,6 +67,16 @@ class Graph {
     nodes_.push_back(std::move(node));
   }
 
+  /// Offers one op in place of all those that led from `inputs` to `output`. A fast plan takes it, unless a gradient is
+  /// needed, and drops the ops whose results nothing else reads.
+  template <class T, class Op>
+  void offer(std::vector<int> inputs, const Value<T>& output, Op op) {
+    if (output.needs_gradient) return;
+    Node<Backend> node{name_of(output.id), std::move(inputs), {output.id}};
+    node.template hold<Mode::inference>(std::move(op));
+    offers_.push_back(std::move(node));
+  }
+
   /// Starts the backward pass at `value`, with this gradient.
   template <class T>
   void differentiate(const Value<T>& value, const Value<T>& gradient) {
@@ -94,6 +104,7 @@ class Graph {
   void fuse() {
     std::vector<int> readers(tensors_.size());
     std::ranges::transform(tensors_, readers.begin(), &TensorRecord::readers);
+    take_offers(nodes_, std::exchange(offers_, {}), readers);
     fuse_epilogues(nodes_, readers);
   }
 
@@ -125,6 +136,7 @@ class Graph {
   const Parameters* parameters_;
   std::vector<TensorRecord> tensors_;
   std::vector<Node<Backend>> nodes_;
+  std::vector<Node<Backend>> offers_;
   std::vector<std::function<void(Schedule<Backend>&)>> seeds_;
   std::function<void(Schedule<Backend>&)> update_;
 };

@@ -13,6 +13,9 @@
 
 namespace pomona {
 
+template <class Backend>
+concept FusingBackend = Backend::fuses_into_convolutions;
+
 enum class Mode { inference, training };
 
 /// Parameters lie in one flat buffer with those that learn in front, so that one launch can update them all.

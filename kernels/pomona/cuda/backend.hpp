@@ -35,6 +35,8 @@ class BasicCuda {
  public:
   using Real = float;
   using Element = ElementType;
+  /// Whether it has the kernels that do several ops at once, and convolutions that heed their ConvExtras.
+  static constexpr bool fuses_into_convolutions = std::is_same_v<Element, Bf16>;
 
   /// Whether there is a driver, and a device of compute capability 8.0 or later.
   static bool available() noexcept;
@@ -55,6 +57,7 @@ class BasicCuda {
   static Index packed_filter_size(const math::ConvGather& gather) {
     return on_tensor_cores ? cuda::packed_filter_size(gather) : cuda::filter_size(gather.geometry);
   }
+  static math::ConvWorkspace convolution_workspace(const math::ConvGather& /*gather*/) { return {}; }
   static int filter_gradient_splits(const math::ConvGeometry& geometry) {
     return cuda::plan_filter_gradient(geometry).splits;
   }

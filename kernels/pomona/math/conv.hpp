@@ -4,6 +4,7 @@
 
 #include "pomona/core/shape.hpp"
 #include "pomona/math/activation.hpp"
+#include "pomona/math/traversal.hpp"
 
 namespace pomona::math {
 
@@ -61,6 +62,40 @@ struct PackFilter {
   T* packed;
 };
 
+/// The pixels that a convolution sums its results over, which are a tile's rows.
+using ConvChunk = ChunkOf<128>;
+
+/// A ResNet's projection: a 1x1 convolution of another map, whose products join the same sums.
+template <class T>
+struct Shortcut {
+  ConvGeometry geometry;
+  const T* source = nullptr;
+  const T* packed_filter = nullptr;
+};
+
+/// What a convolution can also do on a back end with `fuses_into_convolutions`. A null pointer leaves a part out.
+template <class T, class Real>
+struct ConvExtras {
+  /// For a forward pass over one level.
+  Shortcut<T> shortcut;
+  /// A coarser map of the destination's channels, enlarged by nearest neighbour and added like a residual.
+  const T* coarse = nullptr;
+  Extent coarse_extent;
+  /// Last of all, a result becomes 0 where this map, of the destination's shape, is not positive: ReLU's gradient.
+  const T* relu_output = nullptr;
+  /// [ConvChunk][2][channel]: the sums of the results as stored, and of their squares. Not for a strided input
+  /// gradient.
+  Real* moments = nullptr;
+  /// For splitting a sum between blocks, in the sizes of Backend::convolution_workspace().
+  Real* partials = nullptr;
+  int* arrivals = nullptr;  ///< Zeros, before and after.
+};
+
+struct ConvWorkspace {
+  Index partials = 0;
+  Index arrivals = 0;
+};
+
 /// destination = activate(source * filter + bias + residual). `bias` and `residual` may be null.
 template <class T, class Real, class Out = T>
 struct Convolve {
@@ -71,6 +106,7 @@ struct Convolve {
   const Out* residual;
   Activation activation;
   Out* destination;
+  ConvExtras<T, Real> extras;
 };
 
 /// The filter's gradient as Backend::filter_gradient_splits(geometry) partial sums, each a whole KRSC filter.

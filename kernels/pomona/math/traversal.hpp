@@ -94,9 +94,8 @@ struct At : Position {
 
 /// A run of pixels inside one plane. Sums are split into chunks by shape alone, never by the number of threads, which
 /// is what makes them repeatable.
-struct Chunk {
-  static constexpr int most_pixels = 256;
-
+template <int most_pixels>
+struct ChunkOf {
   Index first_pixel;
   int pixels;
 
@@ -114,7 +113,7 @@ struct Chunk {
 
   POMONA_HD static int count(const Shape& shape) { return before(shape, shape.planes()); }
 
-  POMONA_HD static Chunk at(const Shape& shape, int index) {
+  POMONA_HD static ChunkOf at(const Shape& shape, int index) {
     int level = 0;
     while (index >= shape.batch * per_plane(shape, level)) index -= shape.batch * per_plane(shape, level++);
     const int chunks = per_plane(shape, level);
@@ -124,6 +123,8 @@ struct Chunk {
             left < most_pixels ? static_cast<int>(left) : most_pixels};
   }
 };
+
+using Chunk = ChunkOf<256>;
 
 /// Reads the partial sums that a `sum_over_pixels` kernel wrote.
 template <class Real, int terms>

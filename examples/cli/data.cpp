@@ -1,7 +1,6 @@
-// Reading what the arguments name.
 #include <iostream>
 
-#include "commands.hpp"
+#include "data.hpp"
 #include "pomona/data/load_dataset.hpp"
 #include "pomona/data/load_mask_dataset.hpp"
 #include "progress.hpp"
@@ -52,20 +51,5 @@ MaskDataset load_masks(const DataArguments& data) {
   show(dataset.warnings);
   return dataset;
 }
-
-AnyNet load_model(const ModelArguments& arguments) {
-  AnyNet net = load_model(arguments.weights);
-  if (auto* segmenter = std::get_if<SegmenterNet>(&net)) {
-    require(!arguments.threshold, "--threshold is for detectors");
-    segmenter->settings.short_side = arguments.size.value_or(segmenter->settings.short_side);
-    return net;
-  }
-  DetectorSettings& settings = std::get<DetectorNet>(net).settings;
-  if (arguments.size) settings.input = InputSize::of(*arguments.size, settings.input.antialias);
-  settings.count_threshold = arguments.threshold.value_or(settings.count_threshold);
-  return net;
-}
-
-void announce(const Engine& engine) { std::cerr << "device: " + engine.device_name() + '\n'; }
 
 }  // namespace cli

@@ -1,0 +1,25 @@
+// `train` and `demo`.
+#pragma once
+
+#include "data.hpp"
+#include "engine.hpp"
+
+namespace cli {
+
+struct TrainArguments {
+  std::string model;
+  DataArguments data;
+  Path out, validation, pretrained;
+  std::string recipe = "default";
+  std::string credit;
+  std::optional<pomona::Index> steps;
+  std::optional<int> batch, size, tile;
+  std::optional<double> learning_rate;
+  std::uint64_t seed = 0;
+  bool overwrite = false;
+};
+
+Outcome demo(const Path& out, const Engine& engine);
+Outcome train(const TrainArguments& arguments, const Engine& engine);
+
+}  // namespace cli
