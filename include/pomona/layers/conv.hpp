@@ -39,6 +39,8 @@ class Conv {
     return conv<typename G::Real>(name_, x, parameters_);
   }
 
+  const ConvParameters& parameters() const { return parameters_; }
+
  protected:
   Conv(std::string name, const ConvParameters& parameters) : name_(std::move(name)), parameters_(parameters) {}
 
@@ -65,6 +67,8 @@ class DepthwiseConv {
   Tensor<G> operator()(Tensor<G> x) const {
     return depthwise_conv(name_, x, parameters_);
   }
+
+  const ConvParameters& parameters() const { return parameters_; }
 
  private:
   std::string name_;

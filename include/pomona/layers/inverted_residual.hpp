@@ -4,26 +4,11 @@
 #include <optional>
 
 #include "pomona/layers/norm.hpp"
+#include "pomona/layers/squeeze_excite.hpp"
 #include "pomona/ops/activation.hpp"
 #include "pomona/ops/add.hpp"
-#include "pomona/ops/channel_gate.hpp"
 
 namespace pomona {
-
-class SqueezeExcite {
- public:
-  SqueezeExcite(const Scope& scope, int channels, int squeezed)
-      : reduce_(scope / "conv_reduce", {.inputs = channels, .outputs = squeezed, .bias = init::constant(0)}),
-        expand_(scope / "conv_expand", {.inputs = squeezed, .outputs = channels, .bias = init::constant(0)}) {}
-
-  template <class G>
-  Tensor<G> operator()(Tensor<G> x) const {
-    return gate_channels(x, activate(Activation::hard_sigmoid, expand_(relu(reduce_(global_mean(x))))));
-  }
-
- private:
-  Conv reduce_, expand_;
-};
 
 class InvertedResidual {
  public:

@@ -25,6 +25,8 @@ class BatchNorm {
     return batch_norm(name_, x, parameters_);
   }
 
+  const BatchNormParameters& parameters() const { return parameters_; }
+
  private:
   std::string name_;
   BatchNormParameters parameters_;
@@ -59,6 +61,9 @@ class ConvNorm {
   Tensor<G> operator()(Tensor<G> x) const {
     return norm_(conv_(x));
   }
+
+  const Conv& conv() const { return conv_; }
+  const BatchNorm& norm() const { return norm_; }
 
  private:
   Conv conv_;
