@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -13,6 +14,7 @@
 #include "pomona/core/box.hpp"
 #include "pomona/core/files.hpp"
 #include "pomona/core/shape.hpp"
+#include "pomona/data/image.hpp"
 
 namespace pomona {
 
@@ -27,11 +29,12 @@ struct Object {
 };
 
 struct Photo {
-  Path path;
+  Path path;         ///< The photo's file, or the label file that embeds it.
   std::string name;  ///< As the label file spells it.
   Extent size;
   std::vector<Object> objects;
   std::optional<Id> id;
+  std::function<Image()> reader;  ///< Set where the pixels are not simply those of `path`. See `read_photo`.
 
   int objects_to_find() const { return static_cast<int>(std::ranges::count(objects, false, &Object::crowd)); }
 };
