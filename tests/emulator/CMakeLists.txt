@@ -3,7 +3,7 @@ find_package(Boost REQUIRED COMPONENTS context)
 
 file(GLOB instances CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/../../kernels/pomona/cuda/instances/*.cu)
 set_source_files_properties(${instances} PROPERTIES LANGUAGE CXX)
-add_library(pomona_cuda_emulated STATIC instructions.cpp runtime.cpp scheduler.cpp ${instances})
+add_library(pomona_cuda_emulated STATIC instructions.cpp runtime.cpp scheduler.cpp streams.cpp ${instances})
 target_include_directories(pomona_cuda_emulated PUBLIC include)
 target_link_libraries(pomona_cuda_emulated PUBLIC pomona pomona_sanitizers PRIVATE Boost::context)
 # g++ does not know `#pragma unroll`.

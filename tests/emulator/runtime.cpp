@@ -1,4 +1,4 @@
-// The CUDA runtime on the host. Work runs as soon as it is queued, unless its stream is being captured.
+// The CUDA runtime's device, memory and launches, on the host.
 #include <cuda_runtime.h>
 
 #include <cstdint>
@@ -10,14 +10,7 @@
 #include <vector>
 
 #include "scheduler.hpp"
-
-struct CUstream_st {};
-
-struct CUgraph_st {
-  std::vector<std::function<void()>> nodes;
-};
-
-struct CUgraphExec_st : CUgraph_st {};
+#include "streams.hpp"
 
 namespace pomona::emulator {
 namespace {
@@ -39,31 +32,6 @@ struct Allocation {
 std::mutex tables_mutex;
 std::map<std::uintptr_t, Allocation, std::greater<>> allocations;
 std::map<KernelAddress, std::size_t> shared_allowances;
-
-struct Capture {
-  cudaStream_t stream = nullptr;
-  CUgraph_st graph;
-  bool spoiled = false;
-};
-
-thread_local Capture capture;
-
-/// As on a GPU, a call that cannot be recorded also spoils the capture.
-cudaError_t refuse() {
-  capture.spoiled = true;
-  return cudaErrorStreamCaptureUnsupported;
-}
-
-cudaError_t submit(cudaStream_t stream, std::function<void()> work) {
-  if (stream != capture.stream) {
-    work();
-  } else if (capture.spoiled) {
-    return cudaErrorStreamCaptureInvalidated;
-  } else {
-    capture.graph.nodes.push_back(std::move(work));
-  }
-  return cudaSuccess;
-}
 
 bool on_device(const void* pointer, std::size_t bytes) {
   const std::scoped_lock lock(tables_mutex);
@@ -131,7 +99,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) 
 }
 
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
-  if (capture.stream) return refuse();
+  if (capturing()) return refuse();
   if (bytes > most_allocation_bytes) return cudaErrorMemoryAllocation;
   const Allocation allocation{allocate_nan(bytes), bytes};
   *memory = allocation.memory.get();
@@ -141,7 +109,7 @@ cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
 }
 
 cudaError_t cudaFree(void* memory) {
-  if (capture.stream) return refuse();
+  if (capturing()) return refuse();
   const std::scoped_lock lock(tables_mutex);
   return allocations.erase(reinterpret_cast<std::uintptr_t>(memory)) == 1 ? cudaSuccess : cudaErrorInvalidValue;
 }
@@ -154,51 +122,4 @@ cudaError_t cudaMemsetAsync(void* device, int byte, std::size_t bytes, cudaStrea
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
   if (!on_device(kind == cudaMemcpyHostToDevice ? to : from, bytes)) return cudaErrorInvalidValue;
   return submit(stream, [=] { std::memcpy(to, from, bytes); });
-}
-
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
-  *stream = new CUstream_st;
-  return cudaSuccess;
-}
-
-cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  delete stream;
-  return cudaSuccess;
-}
-
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return stream == capture.stream ? refuse() : cudaSuccess; }
-
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
-  if (capture.stream) return cudaErrorIllegalState;
-  capture.stream = stream;
-  return cudaSuccess;
-}
-
-cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
-  if (stream != capture.stream) return cudaErrorIllegalState;
-  Capture ended = std::exchange(capture, {});
-  *graph = ended.spoiled ? nullptr : new CUgraph_st(std::move(ended.graph));
-  return ended.spoiled ? cudaErrorStreamCaptureInvalidated : cudaSuccess;
-}
-
-cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
-  delete graph;
-  return cudaSuccess;
-}
-
-cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph,
-                                          unsigned long long /*flags*/) {
-  *executable = new CUgraphExec_st{*graph};
-  return cudaSuccess;
-}
-
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
-  delete executable;
-  return cudaSuccess;
-}
-
-cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
-  if (stream == capture.stream) return refuse();
-  for (const auto& node : executable->nodes) node();
-  return cudaSuccess;
 }

@@ -77,6 +77,14 @@ class Graph {
     offers_.push_back(std::move(node));
   }
 
+  /// The op that wrote `value`, if it is an Op. The pointer lasts until the next record().
+  template <class Op, class T>
+  const Op* producer(const Value<T>& value) const {
+    const auto found =
+        std::ranges::find(nodes_.rbegin(), nodes_.rend(), std::vector{value.id}, &Node<Backend>::outputs);
+    return found == nodes_.rend() ? nullptr : std::any_cast<Op>(&found->op);
+  }
+
   /// Starts the backward pass at `value`, with this gradient.
   template <class T>
   void differentiate(const Value<T>& value, const Value<T>& gradient) {

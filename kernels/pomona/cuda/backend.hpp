@@ -57,7 +57,9 @@ class BasicCuda {
   static Index packed_filter_size(const math::ConvGather& gather) {
     return on_tensor_cores ? cuda::packed_filter_size(gather) : cuda::filter_size(gather.geometry);
   }
-  static math::ConvWorkspace convolution_workspace(const math::ConvGather& /*gather*/) { return {}; }
+  static math::ConvWorkspace convolution_workspace(const math::ConvGather& gather) {
+    return on_tensor_cores ? cuda::convolution_workspace(gather) : math::ConvWorkspace{};
+  }
   static int filter_gradient_splits(const math::ConvGeometry& geometry) {
     return cuda::plan_filter_gradient(geometry).splits;
   }

@@ -2,11 +2,10 @@
 #pragma once
 
 #include "pomona/cuda/backend.hpp"
-#include "pomona/cuda/conv/convolve.hpp"
-#include "pomona/cuda/conv/filter_gradient.hpp"
-#include "pomona/cuda/conv/fp32.hpp"
-#include "pomona/cuda/conv/pack_filter.hpp"
+#include "pomona/cuda/conv/kernels.hpp"
+#include "pomona/cuda/fused/kernels.hpp"
 #include "pomona/cuda/nms.hpp"
+#include "pomona/cuda/stem.hpp"
 #include "pomona/cuda/stream.hpp"
 #include "pomona/cuda/top_k.hpp"
 #include "pomona/cuda/traversals.hpp"

@@ -30,7 +30,7 @@ POMONA_DEVICE int thread_index() { return static_cast<int>(threadIdx.x); }
 POMONA_DEVICE int block_index() { return static_cast<int>(blockIdx.x); }
 
 POMONA_DEVICE void* shared_memory() {
-  extern __shared__ __align__(128) unsigned char dynamic_shared_memory[];
+  extern __shared__ __align__(1024) unsigned char dynamic_shared_memory[];
   return dynamic_shared_memory;
 }
 
@@ -41,6 +41,9 @@ POMONA_DEVICE float shuffle_xor(float value, int distance) { return __shfl_xor_s
 
 /// Bit i is lane i's `vote`. The whole warp must call it.
 POMONA_DEVICE std::uint32_t ballot(bool vote) { return __ballot_sync(~0U, vote); }
+
+/// Every block sees this thread's earlier writes before its later ones.
+POMONA_DEVICE void fence_memory() { __threadfence(); }
 
 /// Adds one atomically, and returns the value before.
 POMONA_DEVICE int increment(int* counter) { return atomicAdd(counter, 1); }

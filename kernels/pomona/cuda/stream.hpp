@@ -61,6 +61,8 @@ class Stream {
     stream_.reset(stream, cudaStreamDestroy);
   }
 
+  cudaStream_t native() const { return stream_.get(); }
+  const cudaDeviceProp& device() const { return device_; }
   std::string device_name() const { return device_.name; }
   int multiprocessors() const { return device_.multiProcessorCount; }
 

@@ -24,6 +24,7 @@ void sync_block(int line = __builtin_LINE());
 float shuffle_xor(float value, int distance);
 std::uint32_t ballot(bool vote);
 
+inline void fence_memory() {}
 inline int increment(int* counter) { return (*counter)++; }
 
 template <class T>

@@ -41,6 +41,8 @@ struct Planned {
   ConvPlan plan;
 };
 
+inline math::ConvWorkspace convolution_workspace(const math::ConvGather& /*gather*/) { return {}; }
+
 inline bool can_gather(Tile tile, const math::ConvGather& gather) {
   return tile.any_channels || gather.source().channels % piece_size == 0;
 }

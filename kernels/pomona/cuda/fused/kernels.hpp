@@ -1,0 +1,2 @@
+// Every kernel that does several layers at once.
+#pragma once
