@@ -9,7 +9,7 @@
 #include "pomona/data/dataset.hpp"
 #include "pomona/data/mask_dataset.hpp"
 #include "pomona/train/recipe.hpp"
-#include "pomona/train/step_report.hpp"
+#include "pomona/train/run_options.hpp"
 
 namespace cli {
 
@@ -26,9 +26,9 @@ class Engine {
 
   virtual std::string device_name() const = 0;
   virtual void train(DetectorNet& net, const pomona::Dataset& dataset, const pomona::Recipe& recipe,
-                     const pomona::StepCallback& on_step) const = 0;
+                     const pomona::RunOptions& options) const = 0;
   virtual void train(SegmenterNet& net, const pomona::MaskDataset& dataset, const pomona::Recipe& recipe,
-                     const pomona::StepCallback& on_step) const = 0;
+                     const pomona::RunOptions& options) const = 0;
   virtual AnyDetector detector(DetectorNet net) const = 0;
   virtual AnySegmenter segmenter(SegmenterNet net) const = 0;
   virtual BenchmarkResult benchmark(DetectorNet net, const Workload& workload) const = 0;

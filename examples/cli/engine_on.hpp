@@ -14,8 +14,8 @@ class EngineOn final : public Engine {
   std::string device_name() const override { return backend_.name(); }
 
   void train(DetectorNet& net, const pomona::Dataset& dataset, const pomona::Recipe& recipe,
-             const pomona::StepCallback& on_step) const override {
-    pomona::train(net, dataset, backend_, recipe, on_step);
+             const pomona::RunOptions& options) const override {
+    pomona::train(net, dataset, backend_, recipe, options);
   }
 
   AnyDetector detector(DetectorNet net) const override {
@@ -28,8 +28,8 @@ class EngineOn final : public Engine {
   }
 
   void train(SegmenterNet& net, const pomona::MaskDataset& dataset, const pomona::Recipe& recipe,
-             const pomona::StepCallback& on_step) const override {
-    pomona::train(net, dataset, backend_, recipe, on_step);
+             const pomona::RunOptions& options) const override {
+    pomona::train(net, dataset, backend_, recipe, options);
   }
 
   AnySegmenter segmenter(SegmenterNet net) const override {

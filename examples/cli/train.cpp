@@ -21,11 +21,12 @@ Recipe named_recipe(const std::string& name, const SegmenterNet& /*net*/) {
 }
 
 Recipe with_overrides(Recipe recipe, const TrainArguments& arguments) {
-  recipe.tile = arguments.tile.value_or(recipe.tile);
+  if (arguments.tile) recipe.tile = arguments.tile;
   recipe.steps = arguments.steps.value_or(recipe.steps);
   recipe.batch = arguments.batch.value_or(recipe.batch);
   recipe.size = arguments.size.value_or(recipe.size);
   recipe.learning_rate = arguments.learning_rate.value_or(recipe.learning_rate);
+  recipe.averaging = arguments.averaging.value_or(recipe.averaging);
   recipe.seed = arguments.seed;
   return recipe;
 }
@@ -65,13 +66,13 @@ Outcome train_and_save(auto& net, const auto& dataset, const TrainArguments& arg
   Progress progress("training");
   Index steps = 0;
   double recent_loss = 0;
-  engine.train(
-      net, dataset, with_overrides(named_recipe(arguments.recipe, net), arguments), [&](const StepReport& report) {
-        log.add(report);
-        steps = report.step;
-        recent_loss = std::lerp(recent_loss, report.total_loss(), 1 / std::min(static_cast<double>(steps), 20.0));
-        progress.update(steps, report.steps, "loss " + decimals(recent_loss, 3));
-      });
+  const auto on_step = [&](const StepReport& report) {
+    log.add(report);
+    steps = report.step;
+    recent_loss = std::lerp(recent_loss, report.total_loss(), 1 / std::min(static_cast<double>(steps), 20.0));
+    progress.update(steps, report.steps, "loss " + decimals(recent_loss, 3));
+  };
+  engine.train(net, dataset, with_overrides(named_recipe(arguments.recipe, net), arguments), {.on_step = on_step});
   save_model(net, model_path(arguments));
   return {{{"steps", steps}, {"loss", recent_loss}, {"seconds", progress.seconds()}},
           text("Trained for ", steps, " steps in ", decimals(progress.seconds(), 0), " s, to a loss of ",
@@ -85,7 +86,6 @@ DataArguments validation_data(const TrainArguments& arguments) {
 }
 
 Outcome train_detector(const TrainArguments& arguments, const Engine& engine) {
-  require(!arguments.tile, "--tile is for segmenters");
   require(arguments.recipe != "paper" || !arguments.pretrained.empty(),
           "the paper's recipe starts from ImageNet weights: add --pretrained, such as timm/resnet50.tv_in1k");
   const Dataset dataset = load_data(arguments.data);

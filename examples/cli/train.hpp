@@ -14,7 +14,7 @@ struct TrainArguments {
   std::string credit;
   std::optional<pomona::Index> steps;
   std::optional<int> batch, size, tile;
-  std::optional<double> learning_rate;
+  std::optional<double> learning_rate, averaging;
   std::uint64_t seed = 0;
   bool overwrite = false;
 };

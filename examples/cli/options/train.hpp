@@ -31,9 +31,10 @@ inline void add_train(Program& program) {
   parser.add_option("--steps", arguments.steps, "Training steps")->check(CLI::Range(1, 10'000'000));
   parser.add_option("--batch", arguments.batch, "Photos a step")->check(batch_range);
   parser.add_option("--size", arguments.size, "Scale photos to this short side")->check(side_range);
-  parser.add_option("--tile", arguments.tile, "Train a segmenter on crops with no side longer than this")
-      ->check(side_range);
+  parser.add_option("--tile", arguments.tile, "Train on crops with no side longer than this")->check(side_range);
   parser.add_option("--lr", arguments.learning_rate, "The peak learning rate")->check(CLI::PositiveNumber);
+  parser.add_option("--averaging", arguments.averaging, "The decay of the weights' moving average, or 0 for none")
+      ->check(CLI::Range(0.0, 0.99999));
   parser.add_option("--seed", arguments.seed, "Decides the first weights, the photo order and the augmentation");
   parser.add_option("--credit", arguments.credit, "Text to keep in the model file, such as the data's source");
   parser.add_flag("--overwrite", arguments.overwrite, "Replace a model that is already in the folder");

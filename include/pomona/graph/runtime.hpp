@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "pomona/core/shape.hpp"
 #include "pomona/graph/parameters.hpp"
 
 namespace pomona {
@@ -24,10 +25,13 @@ struct ParameterLayout {
   static constexpr int row_length = 64;
 
   std::map<ParameterId, Index> offsets;
-  /// Where each group ends: those that learn and decay, those that only learn, and the rest.
+  /// Where each group ends: those that learn and decay, those that only learn, live statistics, and the rest.
   Index decaying = 0;
   Index learning = 0;
+  Index changing = 0;
   Index total = 0;
+
+  static Shape as_rows(Index count) { return Shape::matrix(static_cast<int>(count / row_length), row_length); }
 
   ParameterLayout(const Parameters& parameters, Mode mode) {
     const auto append = [&](const auto& belongs) {
@@ -41,6 +45,7 @@ struct ParameterLayout {
     if (mode == Mode::training) {
       decaying = append([](const Parameter& parameter) { return parameter.learns() && parameter.decays; });
       learning = append([](const Parameter& parameter) { return parameter.learns(); });
+      changing = append([](const Parameter& parameter) { return !parameter.frozen; });
     }
     append([](const Parameter& /*parameter*/) { return true; });
   }
@@ -64,10 +69,13 @@ class Runtime {
     }
   }
 
-  /// Copies the device's parameters back to the model.
-  void store(Parameters& parameters) {
+  /// Copies the device's parameters back to the model. Those that change come from the state with this key, if there
+  /// is one.
+  void store(Parameters& parameters, const std::string& key = "") {
+    const Real* changing = has_state(key) ? reinterpret_cast<const Real*>(states_[key].get()) : weights();
     for (const ParameterId id : parameters.ids()) {
-      const std::vector<Real> values = download(weights() + offset(id), parameters[id].size());
+      const Real* source = offset(id) < layout_.changing ? changing : weights();
+      const std::vector<Real> values = download(source + offset(id), parameters[id].size());
       parameters[id].values.assign(values.begin(), values.end());
     }
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <numbers>
+#include <optional>
 
 #include "pomona/data/augment.hpp"
 #include "pomona/detection/head.hpp"
@@ -24,8 +25,8 @@ struct Recipe {
   int batch = 8;
   /// The short side that photos are scaled to. 0 keeps the median photo's, up to 800, or for a segmenter each one's.
   int size = 0;
-  /// A segmenter trains on crops of the median photo's size, but no side longer than this.
-  int tile = 640;
+  /// A segmenter trains on crops of the median photo's size, but no side longer than this, by default 640.
+  std::optional<int> tile;
   std::uint64_t seed = 0;
 
   Optimizer optimizer;
@@ -34,6 +35,9 @@ struct Recipe {
   int warmup_steps = 100;
   /// The share of the rate that the first step gets.
   double warmup_start = 0.01;
+  /// The model gets a moving average of the weights and batch-norm statistics, which keeps this share of itself at
+  /// each step, such as 0.999. Early steps keep less: step / (step + 9). 0 for the last step's weights.
+  double averaging = 0;
   Augmentation augmentation{.flip = 0.5, .zoom = 1.4, .shift = 0.1, .colour = 0.3};
 
   /// Taken off a trained segmenter's background logit. A class's IoU gains from a pixel well before that pixel is
@@ -85,6 +89,32 @@ struct Recipe {
             .learning_rate = 1e-4,
             .warmup_steps = 0,
             .augmentation = {.flip = 0.5, .zoom = 1.2, .colour = 0.3, .rotation = 45}};
+  }
+
+  /// Every setting, which a resumed run must share with its checkpoint. Each is a number, an enum, a string, an
+  /// optional or vector of those, or a struct with `fields` of its own.
+  void fields(auto&& visit) {
+    visit("steps", steps);
+    visit("epochs", epochs);
+    visit("batch", batch);
+    visit("size", size);
+    visit("tile", tile);
+    visit("seed", seed);
+    visit("optimizer", optimizer);
+    visit("learning_rate", learning_rate);
+    visit("decay", decay);
+    visit("warmup_steps", warmup_steps);
+    visit("warmup_start", warmup_start);
+    visit("averaging", averaging);
+    auto& [flip, zoom, shift, colour, rotation] = augmentation;
+    visit("flip", flip);
+    visit("zoom", zoom);
+    visit("shift", shift);
+    visit("colour", colour);
+    visit("rotation", rotation);
+    visit("background_handicap", background_handicap);
+    visit("freeze", freeze);
+    visit("as_mmdetection", as_mmdetection);
   }
 
   Index total_steps(Index photos) const { return steps > 0 ? steps : epochs * divide_up(photos, Index{batch}); }

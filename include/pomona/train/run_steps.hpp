@@ -6,6 +6,7 @@
 #include "pomona/data/dataset.hpp"
 #include "pomona/train/photo_order.hpp"
 #include "pomona/train/recipe.hpp"
+#include "pomona/train/run_options.hpp"
 #include "pomona/train/trainer.hpp"
 
 namespace pomona::training {
@@ -27,10 +28,11 @@ void prepare(Net& net, const std::vector<std::string>& classes, const Recipe& re
   net.settings.classes = classes;
 }
 
-/// `load(photo, random)` gives one augmented image and its labels, on any thread. `sizes` are those of the images.
-template <class Net, class Backend, class Load>
-void run_steps(Net& net, Backend backend, const Recipe& recipe, const std::vector<Extent>& sizes, const Load& load,
-               const StepCallback& on_step) {
+/// `load(index, random)` gives one augmented image and its labels, on any thread. `sizes` has one entry for each index.
+/// The dataset that they come from, a Dataset or a MaskDataset, serves only to tell one run from another.
+template <class Net, class Backend, class Data, class Load>
+void run_steps(Net& net, Backend backend, const Recipe& recipe, const Data& /*dataset*/,
+               const std::vector<Extent>& sizes, const Load& load, const RunOptions& options) {
   const Random random(recipe.seed);
   const Index steps = recipe.total_steps(std::ssize(sizes));
   const std::vector<int> order = photo_order(sizes, recipe.batch, steps, random.fork("order"));
@@ -39,7 +41,7 @@ void run_steps(Net& net, Backend backend, const Recipe& recipe, const std::vecto
   Prefetch<std::invoke_result_t<Load, int, Random>> samples(
       std::ssize(order), ahead, [&](Index i) { return load(order[i], random.fork("augment").fork(i)); });
 
-  Trainer trainer(net, std::move(backend), recipe.optimizer);
+  Trainer trainer(net, std::move(backend), recipe.optimizer, recipe.averaging);
   for (Index step = 0; step < steps; ++step) {
     BatchFor<Net> batch;
     if constexpr (!SegmentationModel<Net>) batch.seed = random.fork("sample").fork(step).bits();
@@ -51,7 +53,7 @@ void run_steps(Net& net, Backend backend, const Recipe& recipe, const std::vecto
     const StepReport report{step + 1, steps, rate, trainer.step(batch, rate)};
     require(std::isfinite(report.total_loss()), "training diverged at step ", report.step,
             ": the loss is not finite; try a lower learning rate");
-    if (on_step) on_step(report);
+    if (options.on_step) options.on_step(report);
   }
   trainer.store();
 }

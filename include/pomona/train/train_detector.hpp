@@ -72,7 +72,7 @@ void calibrate_counts(Net& net, const Dataset& dataset, Backend backend) {
 /// Trains `net` from whatever weights it has, drawing the others from the seed, and fills in its settings.
 template <class Net, class Backend>
 void train(Net& net, const Dataset& dataset, Backend backend, const Recipe& recipe = {},
-           const StepCallback& on_step = {}) {
+           const RunOptions& options = {}) {
   const std::vector<Photo> photos = training::photos_to_learn(dataset, recipe);
   if (recipe.freeze) {
     const auto blank = [](const Parameter& p) { return p.within("backbone") && p.values.empty(); };
@@ -89,7 +89,7 @@ void train(Net& net, const Dataset& dataset, Backend backend, const Recipe& reci
   const auto load = [&](int photo, Random random) {
     return training::load_sample(photos[photo], input, recipe.augmentation, random);
   };
-  training::run_steps(net, backend, recipe, sizes, load, on_step);
+  training::run_steps(net, backend, recipe, dataset, sizes, load, options);
   calibrate_counts(net, training::calibration_sample(dataset), backend);
 }
 

@@ -13,7 +13,8 @@ inline Extent view_size(const MaskDataset& dataset, const SegmenterSettings& set
   std::vector<Extent> sizes;
   sizes.reserve(dataset.photos.size());
   for (const MaskedPhoto& photo : dataset.photos) sizes.push_back(working_size(photo.size, settings));
-  const auto bounded = [&](int side) { return std::min(std::max(side, SegmenterSettings::least_side), recipe.tile); };
+  const int tile = recipe.tile.value_or(640);
+  const auto bounded = [&](int side) { return std::min(std::max(side, SegmenterSettings::least_side), tile); };
   const Extent median = median_size(sizes);
   return {bounded(median.height), bounded(median.width)};
 }
@@ -23,7 +24,7 @@ inline Extent view_size(const MaskDataset& dataset, const SegmenterSettings& set
 /// Trains `net` from whatever weights it has, drawing the others from the seed, and fills in its settings.
 template <class Net, class Backend>
 void train(Net& net, const MaskDataset& dataset, Backend backend, const Recipe& recipe = Recipe::segmenter(),
-           const StepCallback& on_step = {}) {
+           const RunOptions& options = {}) {
   require(!dataset.photos.empty(), "there are no photos to train on");
   require(!recipe.freeze && !recipe.as_mmdetection, "this recipe is for detectors");
   require(recipe.batch >= 2 || !net.config().decoder.pyramid_pooling,
@@ -44,7 +45,8 @@ void train(Net& net, const MaskDataset& dataset, Backend backend, const Recipe& 
     augment(sample.first, sample.second, view, recipe.augmentation, random);
     return sample;
   };
-  training::run_steps(net, std::move(backend), recipe, std::vector(dataset.photos.size(), view), load, on_step);
+  training::run_steps(net, std::move(backend), recipe, dataset, std::vector(dataset.photos.size(), view), load,
+                      options);
   net.class_biases().front() -= recipe.background_handicap;
 }
 

@@ -48,8 +48,14 @@ class Trainer {
  public:
   using Batch = BatchFor<Net>;
 
-  Trainer(Net& net, Backend backend, const Optimizer& optimizer)
-      : net_(&net), optimizer_(optimizer), runtime_(net.parameters, std::move(backend), Mode::training) {}
+  /// Recipe explains `averaging`.
+  Trainer(Net& net, Backend backend, const Optimizer& optimizer, double averaging = 0)
+      : net_(&net),
+        optimizer_(optimizer),
+        averaging_(averaging),
+        runtime_(net.parameters, std::move(backend), Mode::training) {
+    require(averaging >= 0 && averaging < 1, "averaging must be at least 0 and below 1, not ", averaging);
+  }
 
   Trainer(const Trainer&) = delete;
   Trainer& operator=(const Trainer&) = delete;
@@ -61,12 +67,12 @@ class Trainer {
     const Key key(batch.images.size(), padded.height, padded.width, batch.capacity());
     auto& [recorded, settings, plan] = plans_.try_emplace(key, G(net_->parameters), *this, batch).first->second;
     recorded.write(plan, batch);
-    plan.write(settings, std::vector{step_settings<Real>(steps_taken_++, learning_rate)});
+    plan.write(settings, std::vector{step_settings<Real>(steps_taken_++, learning_rate, averaging_)});
     plan.run();
     return recorded.read(plan);
   }
 
-  void store() { runtime_.store(net_->parameters); }
+  void store() { runtime_.store(net_->parameters, averages_state); }
 
  private:
   using G = TrainingGraph<Backend>;
@@ -80,12 +86,13 @@ class Trainer {
 
     Prepared(G graph, Trainer& trainer, const Batch& example)
         : recorded(graph, *trainer.net_, example),
-          settings(optimize(graph, trainer.optimizer_)),
+          settings(optimize(graph, trainer.optimizer_, trainer.averaging_ > 0)),
           plan(std::move(graph), trainer.runtime_) {}
   };
 
   Net* net_;
   Optimizer optimizer_;
+  double averaging_;
   Runtime<Backend> runtime_;
   std::map<Key, Prepared> plans_;
   Index steps_taken_ = 0;

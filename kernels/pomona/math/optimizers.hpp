@@ -12,6 +12,7 @@ struct StepSettings {
   Real learning_rate;
   Real mean_correction;    ///< 1 / (1 - beta1^step)
   Real square_correction;  ///< 1 / (1 - beta2^step)
+  Real average_share;      ///< How far the averages move towards the weights.
 };
 
 /// From the partial sums of the squared gradients, the factor that keeps their length within `limit`.
@@ -60,50 +61,63 @@ inline constexpr double adam_beta1 = 0.9;
 inline constexpr double adam_beta2 = 0.999;
 inline constexpr double adam_epsilon = 1e-8;
 
-template <class Real>
-struct SgdUpdate {
-  static constexpr Traversal traversal = Traversal::pixels;
-  Shape shape;
-  const StepSettings<Real>* step;
-  Decay<Real> decay;
-  Gradients<Real> gradients;
-  Real* velocities;
-  Real* weights;
+// A rule gives the direction that a weight moves against, and keeps its own state.
 
-  template <class At>
-  POMONA_HD void operator()(At at) const {
-    using Value = typename At::Value;
-    const Value weight = at.read(weights);
-    const Value velocity = Value(sgd_momentum) * at.read(velocities) + gradients(at) + decay(at, weight);
+template <class Real>
+struct Sgd {
+  Decay<Real> decay;
+  Real* velocities;
+
+  template <class At, class Value>
+  POMONA_HD Value operator()(At at, const StepSettings<Real>& /*step*/, Value weight, Value gradient) const {
+    const Value velocity = Value(sgd_momentum) * at.read(velocities) + gradient + decay(at, weight);
     at.write(velocities, velocity);
-    at.write(weights, weight - Value(step->learning_rate) * velocity);
+    return velocity;
   }
 };
 
 template <class Real>
-struct AdamUpdate {
-  static constexpr Traversal traversal = Traversal::pixels;
-  Shape shape;
-  const StepSettings<Real>* step;
+struct Adam {
   Decay<Real> decay_in_gradient;  ///< Adam's: an L2 penalty.
   Decay<Real> decay_apart;        ///< AdamW's.
-  Gradients<Real> gradients;
   Real* means;
   Real* squares;
+
+  template <class At, class Value>
+  POMONA_HD Value operator()(At at, const StepSettings<Real>& step, Value weight, Value gradient) const {
+    gradient += decay_in_gradient(at, weight);
+    const Value mean = Value(adam_beta1) * at.read(means) + Value(1 - adam_beta1) * gradient;
+    const Value square = Value(adam_beta2) * at.read(squares) + Value(1 - adam_beta2) * gradient * gradient;
+    at.write(means, mean);
+    at.write(squares, square);
+    return mean * Value(step.mean_correction) / (sqrt(square * Value(step.square_correction)) + Value(adam_epsilon)) +
+           decay_apart(at, weight);
+  }
+};
+
+/// Rows past `learning_rows` are batch-norm statistics, which are only averaged.
+template <class Real, class Rule>
+struct Update {
+  static constexpr Traversal traversal = Traversal::pixels;
+  Shape shape;
+  Index learning_rows;
+  const StepSettings<Real>* step;
+  Rule rule;
+  Gradients<Real> gradients;
   Real* weights;
+  Real* averages;  ///< May be null.
 
   template <class At>
   POMONA_HD void operator()(At at) const {
     using Value = typename At::Value;
-    const Value weight = at.read(weights);
-    const Value gradient = gradients(at) + decay_in_gradient(at, weight);
-    const Value mean = Value(adam_beta1) * at.read(means) + Value(1 - adam_beta1) * gradient;
-    const Value square = Value(adam_beta2) * at.read(squares) + Value(1 - adam_beta2) * gradient * gradient;
-    const Value direction =
-        mean * Value(step->mean_correction) / (sqrt(square * Value(step->square_correction)) + Value(adam_epsilon));
-    at.write(means, mean);
-    at.write(squares, square);
-    at.write(weights, weight - Value(step->learning_rate) * (direction + decay_apart(at, weight)));
+    Value weight = at.read(weights);
+    if (at.pixel < learning_rows) {
+      weight -= Value(step->learning_rate) * rule(at, *step, weight, gradients(at));
+      at.write(weights, weight);
+    }
+    if (!averages) return;
+    const Value average = at.read(averages);
+    at.write(averages, average + Value(step->average_share) * (weight - average));
   }
 };
 

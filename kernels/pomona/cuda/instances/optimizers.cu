@@ -4,7 +4,7 @@
 namespace pomona {
 
 POMONA_CUDA_KERNEL(math::ClipFactor<float>);
-POMONA_CUDA_KERNEL(math::SgdUpdate<float>);
-POMONA_CUDA_KERNEL(math::AdamUpdate<float>);
+POMONA_CUDA_KERNEL(math::Update<float, math::Sgd<float>>);
+POMONA_CUDA_KERNEL(math::Update<float, math::Adam<float>>);
 
 }  // namespace pomona
