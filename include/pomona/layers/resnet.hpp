@@ -6,9 +6,9 @@
 
 #include "pomona/layers/concepts.hpp"
 #include "pomona/layers/norm.hpp"
+#include "pomona/layers/stem.hpp"
 #include "pomona/ops/activation.hpp"
 #include "pomona/ops/add.hpp"
-#include "pomona/ops/pooling.hpp"
 
 namespace pomona {
 
@@ -72,7 +72,7 @@ class ResNet {
   };
 
   ResNet(const Scope& scope, const Config& config)
-      : stem_(scope / "conv1", scope / "bn1", {3, checked_width(scope, "width", config.width), 7, 2}) {
+      : stem_(scope / "conv1", scope / "bn1", checked_width(scope, "width", config.width)) {
     const bool bottleneck = config.depth >= 50;
     const PerStage<int> blocks = blocks_per_stage(config.depth);
     int inputs = config.width;
@@ -90,7 +90,7 @@ class ResNet {
 
   template <class G>
   PerStage<Tensor<G>> operator()(Tensor<G> image) const {
-    return run_stages(stages_, max_pool(relu(stem_(image))));
+    return run_stages(stages_, stem_(image));
   }
 
   PerStage<int> channels() const { return channels_; }
@@ -106,7 +106,7 @@ class ResNet {
     fail("a ResNet's depth is 18, 34, 50 or 101, not ", depth);
   }
 
-  ConvNorm stem_;
+  Stem<math::ResNetStem> stem_;
   PerStage<std::vector<ResidualBlock>> stages_;
   PerStage<int> channels_{};
 };
