@@ -61,13 +61,13 @@ std::vector<double> ramp(const Shape& shape) {
   return values;
 }
 
-TEST_CASE_FIXTURE(Block, "a bottleneck is one launch for each convolution") {
+TEST_CASE_FIXTURE(Block, "a bottleneck is one launch for each convolution of its path") {
   InferenceGraph<Plain> graph(parameters);
   record(graph, 6);
-  CHECK(footprint(graph).launches == 4);
+  CHECK(footprint(graph).launches == 3);
   CHECK(footprint(graph).multiply_adds == 36 * 8 + 9 * (36 + 16 + 32));
   graph.keep(Tensor<decltype(graph)>{graph.find<double>("block.bn1"), &graph});
-  CHECK(footprint(graph).launches == 5);
+  CHECK(footprint(graph).launches == 4);
 }
 
 TEST_CASE_FIXTURE(Block, "an inspectable plan shows every tensor and gradient by name") {

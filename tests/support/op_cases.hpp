@@ -114,6 +114,19 @@ void add_block_cases(std::vector<OpCase<G>>& cases) {
                        b.parameters.freeze(scope.name() + part);
                      b.output(block(b.input(Shape::map(2, {6, 5}, 8))));
                    }});
+  cases.push_back({"two bottlenecks and a top-down merge", [](OpBench<G>& b) {
+                     const ResidualBlock first(b.scope(), {8, 8, 16, 1, true});
+                     const ResidualBlock second(b.scope(), {16, 8, 16, 1, true});
+                     b.parameters.freeze_statistics();
+                     const Conv lateral(b.scope(), {.inputs = 16, .outputs = 8, .bias = init::constant(0)});
+                     const auto fine = lateral(second(first(b.input(Shape::map(2, {3, 5}, 8)))));
+                     b.output(upsample_add(fine, b.input(Shape::map(2, {2, 3}, 8))));
+                   }});
+  cases.push_back({"norms that a convolution measures for", [](OpBench<G>& b) {
+                     const auto x = b.input(uneven_pyramid(2, 8));
+                     b.output(GroupNorm(b.scope(), 16, 2)(Conv(b.scope(), {8, 16, 3})(x)));
+                     b.output(ConvNorm(b.scope(), b.scope(), {8, 16, 1})(x));
+                   }});
   cases.push_back({"inverted residual, stored statistics", [](OpBench<G>& b) {
                      const InvertedResidual block(b.scope(), 8, {5, 24, 8, 8, Activation::relu, 1}, {});
                      b.parameters.freeze_statistics();

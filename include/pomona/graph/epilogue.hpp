@@ -1,5 +1,5 @@
 // The work that an op can finish on its result before storing it:
-//     output = activation(stored_norm(result) + residual)
+//     output = activation(stored_norm(result) + residual + enlarged(coarse))
 // Each part is also an op of its own, which fusion removes by adding it to its producer's epilogue.
 #pragma once
 
@@ -22,18 +22,20 @@ struct Epilogue {
   std::optional<BatchNormParameters> norm;
   std::optional<Value<T>> residual;
   Activation activation = Activation::none;
+  std::optional<Value<T>> coarse;
 
   /// Whether `next`, which has one part, comes after every part of this in the formula.
   bool can_append(const Epilogue& next) const {
     if (activation != Activation::none) return false;
-    if (next.norm) return !norm && !residual;
-    return !(next.residual && residual);
+    if (next.norm) return !norm && !residual && !coarse;
+    return !(next.residual && residual) && !(next.coarse && coarse);
   }
 
   void append(const Epilogue& next) {
     output = next.output;
     if (next.norm) norm = next.norm;
     if (next.residual) residual = next.residual;
+    if (next.coarse) coarse = next.coarse;
     activation = next.activation;
   }
 };

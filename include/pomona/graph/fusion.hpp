@@ -43,10 +43,27 @@ void fuse_epilogues(std::vector<Node<Backend>>& nodes, const std::vector<int>& r
       if (!part || !producer.absorb || !producer.absorb(producer, *part)) continue;
       // The producer takes the later place in the order, by when a residual is sure to exist.
       if (part->residual) producer.inputs.push_back(part->residual->id);
+      if (part->coarse) producer.inputs.push_back(part->coarse->id);
       producer.name += " + " + node.name.substr(node.name.rfind('.') + 1);
       producer.outputs = node.outputs;
       node = std::exchange(producer, {});
       break;
+    }
+    for (const int output : node.outputs) producers[output] = &node;
+  }
+  std::erase_if(nodes, [](const Node<Backend>& node) { return !node.forward; });
+}
+
+/// A ResNet's projection joins the convolution that it is added to.
+template <class Backend>
+void fuse_shortcuts(std::vector<Node<Backend>>& nodes, const std::vector<int>& readers) {
+  std::map<int, Node<Backend>*> producers;
+  for (Node<Backend>& node : nodes) {
+    const int last_input = node.take_shortcut ? node.inputs.back() : -1;
+    if (producers.contains(last_input) && readers[last_input] == 1 &&
+        node.take_shortcut(node, *producers[last_input])) {
+      node.name += " + shortcut";
+      *producers[last_input] = {};
     }
     for (const int output : node.outputs) producers[output] = &node;
   }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <climits>
 #include <functional>
+#include <span>
 #include <string>
 #include <typeinfo>
 #include <vector>
@@ -27,6 +28,9 @@ class Graph {
 
   /// `parameters` must outlive the graph and its plan.
   explicit Graph(const Parameters& parameters) : parameters_(&parameters) {}
+
+  /// With several processes: sums `count` values over them all, in place. Ops call it on their loss normalisers.
+  std::function<void(Schedule<Backend>&, Real* values, Index count)> across_processes;
 
   const Parameters& parameters() const { return *parameters_; }
 
@@ -94,6 +98,14 @@ class Graph {
     seeds_.push_back([=](Schedule<Backend>& schedule) { schedule.pass_gradient(value, Buffer<T>{gradient.id}); });
   }
 
+  /// Tells the op that writes `value` that a norm will measure it.
+  void want_moments(int value) { tensors_[value].moments_wanted = true; }
+
+  /// `ready` is called, in a step of its own, with the parameters whose gradients have just become final. Such steps
+  /// run in order.
+  using GradientsReady = std::function<void(Schedule<Backend>&, std::span<const ParameterId>)>;
+  void on_gradients_ready(GradientsReady ready) { gradients_ready_ = std::move(ready); }
+
   /// Sets what follows the backward pass, normally an optimiser.
   void update_with(std::function<void(Schedule<Backend>&)> update) { update_ = std::move(update); }
 
@@ -114,31 +126,71 @@ class Graph {
     std::ranges::transform(tensors_, readers.begin(), &TensorRecord::readers);
     take_offers(nodes_, std::exchange(offers_, {}), readers);
     fuse_epilogues(nodes_, readers);
+    fuse_shortcuts(nodes_, readers);
+    fused_ = true;
   }
 
   /// Forward through every op; then, in training, backward through those that a gradient reaches, and the update.
   Schedule<Backend> lower(Runtime<Backend>* runtime = nullptr, std::vector<std::byte*> addresses = {}) {
+    return lower(runtime, std::move(addresses),
+                 gradients_ready_ ? lower(nullptr, {}, {}).contributions() : Contributions{});
+  }
+
+ private:
+  using Contributions = std::map<ParameterId, int>;
+
+  /// `awaited` holds how often each parameter's gradient is added to before it is final.
+  Schedule<Backend> lower(Runtime<Backend>* runtime, std::vector<std::byte*> addresses, Contributions awaited) {
     std::vector<Lifetime> lifetimes(tensors_.size());
     std::ranges::transform(tensors_, lifetimes.begin(), &TensorRecord::lifetime);
-    Schedule<Backend> schedule(*parameters_, mode, std::move(lifetimes), runtime, std::move(addresses));
+    Schedule<Backend> schedule(*parameters_, mode, fused_, std::move(lifetimes), runtime, std::move(addresses));
+    for (int value = 0; value < std::ssize(tensors_); ++value) {
+      if (tensors_[value].moments_wanted) schedule.notes(value).moments_wanted = true;
+    }
     for (Node<Backend>& node : nodes_) node.forward(node, schedule.begin_step(node.name));
+    if constexpr (training) lower_backward(schedule, awaited);
+    if (update_) {
+      schedule.begin_step("update").follow_all_steps();
+      update_(schedule);
+    }
+    schedule.close();
+    return schedule;
+  }
+
+  void lower_backward(Schedule<Backend>& schedule, Contributions& awaited) {
+    // Enough to share a launch, and few enough that their partial sums are not held for long.
+    constexpr std::size_t most_postponed = 64;
     for (const auto& seed : seeds_) seed(schedule.begin_step("first gradient"));
     for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
       if (std::ranges::none_of(node->outputs, [&](int output) { return schedule.has_gradient(output); })) continue;
       require(node->backward != nullptr, node->name, ": this op has no gradient");
       node->backward(*node, schedule.begin_step(node->name + " (backward)"));
+      schedule.catch_up(most_postponed);
+      announce_gradients(schedule, awaited);
     }
-    if (update_) update_(schedule.begin_step("update"));
-    return schedule;
+    schedule.catch_up();
+    announce_gradients(schedule, awaited);
   }
 
- private:
+  void announce_gradients(Schedule<Backend>& schedule, Contributions& awaited) const {
+    if (awaited.empty()) return;
+    std::vector<ParameterId> ready;
+    for (const auto& [id, count] : schedule.contributions()) {
+      if (awaited.contains(id) && awaited[id] == count) ready.push_back(awaited.extract(id).key());
+    }
+    if (ready.empty()) return;
+    schedule.begin_step("gradients ready").communicate();
+    for (const ParameterId id : ready) schedule.parameter_gradient(id);
+    gradients_ready_(schedule, ready);
+  }
+
   struct TensorRecord {
     std::string name;
     Shape shape;
     const std::type_info* type;
     Lifetime lifetime;
     int readers = 0;
+    bool moments_wanted = false;
   };
 
   const Parameters* parameters_;
@@ -147,6 +199,8 @@ class Graph {
   std::vector<Node<Backend>> offers_;
   std::vector<std::function<void(Schedule<Backend>&)>> seeds_;
   std::function<void(Schedule<Backend>&)> update_;
+  GradientsReady gradients_ready_;
+  bool fused_ = false;
 };
 
 template <class Backend>

@@ -27,6 +27,8 @@ struct Node {
   std::optional<Ending> (*as_epilogue)(Node&, int input) = nullptr;
   /// Adds a part to this op's epilogue, if it can, and says whether it did.
   bool (*absorb)(Node&, const Ending&) = nullptr;
+  /// Takes over all the work of the node that writes its residual, if it can, and says whether it did.
+  bool (*take_shortcut)(Node&, const Node& producer) = nullptr;
 
   template <Mode mode, class Op>
   void hold(Op held) {
@@ -48,6 +50,12 @@ struct Node {
         const bool fits = producer.epilogue.can_append(part) && producer.accepts(part);
         if (fits) producer.epilogue.append(part);
         return fits;
+      };
+    }
+    if constexpr (requires { held.take_shortcut(held); }) {
+      take_shortcut = [](Node& node, const Node& producer) {
+        const Op* other = std::any_cast<Op>(&producer.op);
+        return other && node.as<Op>().take_shortcut(*other);
       };
     }
   }

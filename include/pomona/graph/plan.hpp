@@ -2,9 +2,11 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
+#include "pomona/graph/branches.hpp"
 #include "pomona/graph/graph.hpp"
 
 namespace pomona {
@@ -22,6 +24,15 @@ struct Footprint {
   Index multiply_adds = 0;
 };
 
+template <class Backend>
+std::vector<Lifetime> lifetimes(const Schedule<Backend>& schedule, Mode mode) {
+  std::vector<Lifetime> blocks = schedule.blocks();
+  // Prediction has memory to spare, and reserves for a whole tower. Training does so for a layer's filter gradient.
+  if constexpr (ConcurrentBackend<Backend>)
+    reserve_for_branches(schedule.steps(), blocks, mode == Mode::training ? 4 : 16);
+  return blocks;
+}
+
 /// What a fast plan of this graph would need. It touches no device.
 template <class G>
 Footprint footprint(G graph) {
@@ -30,7 +41,7 @@ Footprint footprint(G graph) {
   const ParameterLayout layout(schedule.parameters(), G::mode);
   Footprint total;
   total.bytes = sizeof(typename G::Real) * (layout.total + layout.learning) + schedule.state_bytes() +
-                plan_memory(schedule.blocks()).bytes;
+                plan_memory(lifetimes(schedule, G::mode)).bytes;
   for (const auto& step : schedule.steps()) {
     total.launches += step.launches.size();
     total.multiply_adds += step.multiply_adds;
@@ -48,7 +59,7 @@ class Plan {
       : graph_(std::move(graph)), runtime_(&runtime), style_(style) {
     require(runtime.mode() == G::mode, "a runtime serves either training graphs or inference graphs, not both");
     if (style == PlanStyle::fast) graph_.fuse();
-    blocks_ = graph_.lower().blocks();
+    blocks_ = lifetimes(graph_.lower(), G::mode);
     if (style == PlanStyle::fast) memory_ = plan_memory(blocks_);
   }
 
@@ -108,9 +119,28 @@ class Plan {
     addresses_.clear();
     for (std::size_t block = 0; block < blocks_.size(); ++block) addresses_.push_back(place(block));
     schedule_ = graph_.lower(runtime_, addresses_);
-    replay_ = runtime_->backend().capture([this] {
-      for (const auto& step : schedule_->steps()) step.run(runtime_->backend());
-    });
+    replay_ = runtime_->backend().capture([this] { run_steps(runtime_->backend()); });
+  }
+
+  void run_steps(Backend& backend) const {
+    const std::vector<Step<Backend>>& all = schedule_->steps();
+    if constexpr (ConcurrentBackend<Backend>) {
+      const StepOrder order = order_steps(all, [this](int a, int b) { return a == b || share_memory(a, b); });
+      std::vector<typename Backend::Marks> ends;
+      for (const Step<Backend>& step : all) {
+        std::set<typename Backend::Marks::value_type> after;
+        for (const int earlier : order.waits_for[ends.size()]) after.insert(ends[earlier].begin(), ends[earlier].end());
+        ends.push_back(backend.branch(step.name, {after.begin(), after.end()}, [&] { step.run(backend); }));
+      }
+    } else {
+      for (const Step<Backend>& step : all) step.run(backend);
+    }
+  }
+
+  bool share_memory(int a, int b) const {
+    if (style_ != PlanStyle::fast || a < 0 || b < 0 || !blocks_[a].used() || !blocks_[b].used()) return false;
+    const std::vector<std::size_t>& start = memory_.offsets;
+    return start[a] < start[b] + blocks_[b].bytes && start[b] < start[a] + blocks_[a].bytes;
   }
 
   std::byte* place(std::size_t block) {

@@ -14,6 +14,15 @@ struct Value {
   bool needs_gradient = false;
 };
 
+/// Memory that an op carries from one step to a later one, such as from forward to backward.
+template <class T>
+struct Buffer {
+  int block = -1;
+  std::size_t byte_offset = 0;
+
+  Buffer operator+(Index elements) const { return {block, byte_offset + sizeof(T) * elements}; }
+};
+
 /// A Value that knows its graph, which is what layers pass around.
 template <class G, class T = typename G::Element>
 struct Tensor : Value<T> {

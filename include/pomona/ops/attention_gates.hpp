@@ -3,7 +3,7 @@
 
 #include "pomona/graph/graph.hpp"
 #include "pomona/math/attention.hpp"
-#include "pomona/math/channel_totals.hpp"
+#include "pomona/ops/parameter_sums.hpp"
 
 namespace pomona {
 namespace ops {
@@ -16,24 +16,25 @@ struct AttentionGates {
   Value<Real> channel_gates, spatial_gates;
 
   void forward(auto& s) const {
-    s.launch(
-        math::ChannelGates<T, Real>{channel_gates.shape.elements(), s.read(channel_logits), s.write(channel_gates)});
-    s.launch(math::SpatialGates<T, Real>{x.shape, gated(s), s.parameter(spatial_weight), s.write(spatial_gates)});
-    s.launch(math::ApplyGates<T, Real>{x.shape, gated(s), s.read(spatial_gates), s.write(y)});
+    s.launch_in_turn(
+        math::ChannelGates<T, Real>{channel_gates.shape.elements(), s.read(channel_logits), s.write(channel_gates)},
+        math::SpatialGates<T, Real>{x.shape, gated(s), s.parameter(spatial_weight), s.write(spatial_gates)},
+        math::ApplyGates<T, Real>{x.shape, gated(s), s.read(spatial_gates), s.write(y)});
     s.count_multiply_adds(x.shape.elements());
   }
 
   void backward(auto& s) const {
     const T* dy = s.gradient(y);
     Real* d_spatial = s.template scratch<Real>(x.shape.pixels());
-    Real* partials = s.template scratch<Real>(math::partial_sum_count(x.shape, 2));
-    s.launch(math::SpatialLogitGradients<T, Real>{x.shape, gated(s), dy, s.read(spatial_gates), d_spatial});
-    s.launch(math::GatesGradient<T, Real>{x.shape, gated(s), s.parameter(spatial_weight), dy, s.read(spatial_gates),
-                                          d_spatial, s.gradient_sink(x), partials});
-    s.launch(math::TotalChannels<Real>{x.shape.channels, math::Chunk::count(x.shape), 2, partials,
-                                       s.gradient_sink(spatial_weight)});
-    s.launch(math::ChannelLogitGradients<T, Real>{channel_logits.shape, math::Chunk::per_plane(x.shape, 0), partials,
-                                                  s.read(channel_gates), s.gradient_sink(channel_logits)});
+    const ChunkSums<Real> sums = allocate_chunk_sums(s, x.shape, 2);
+    Real* partials = s.data(sums.partials);
+    s.launch_in_turn(
+        math::SpatialLogitGradients<T, Real>{x.shape, gated(s), dy, s.read(spatial_gates), d_spatial},
+        math::GatesGradient<T, Real>{x.shape, gated(s), s.parameter(spatial_weight), dy, s.read(spatial_gates),
+                                     d_spatial, s.gradient_sink(x), partials},
+        math::ChannelLogitGradients<T, Real>{channel_logits.shape, math::Chunk::per_plane(x.shape, 0), partials,
+                                             s.read(channel_gates), s.gradient_sink(channel_logits)});
+    total_into_gradient(s, spatial_weight, sums);
   }
 
   math::ChannelGated<T, Real> gated(auto& s) const { return {s.read(x), s.read(channel_gates)}; }

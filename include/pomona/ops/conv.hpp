@@ -1,120 +1,155 @@
-// Convolution with "same" padding, on every level of its input, with a fused epilogue. A stored batch norm in the
-// epilogue is folded into the packed filter and the bias, in training too.
+// Convolution with "same" padding, on every level of its input, with a fused epilogue. Where the back end heeds
+// math::ConvExtras, it also does the passes over memory of its neighbours: graph/notes.hpp is how they agree on that.
 #pragma once
 
 #include <type_traits>
 
-#include "pomona/math/conv_gradients.hpp"
-#include "pomona/ops/conv_methods.hpp"
-#include "pomona/ops/norm.hpp"
+#include "pomona/math/pyramid.hpp"
+#include "pomona/ops/conv_filter.hpp"
 
 namespace pomona {
-
-struct ConvParameters {
-  ParameterId weight;
-  std::optional<ParameterId> bias;
-  int stride = 1;
-};
-
 namespace ops {
 
 template <class Backend, class Method, class Out>
 struct Conv {
   using T = typename Backend::Element;
   using Real = typename Backend::Real;
+  using Filter = ConvFilter<Backend, Method>;
+  using Extras = math::ConvExtras<T, Real>;
+  static constexpr bool has_extras = Method::has_extras && std::is_same_v<Out, T>;
 
   Value<T> x;
   ConvParameters conv;
   math::ConvGeometry geometry;
   Epilogue<Out> epilogue;
-  Buffer<Real> norm_tables;
+  /// The projection that would write the residual, if this op has taken it over.
+  std::vector<Conv> shortcut;
+
+  std::vector<Filter> filter;
+  GradientEnding input_ending;
 
   bool accepts(const Epilogue<Out>& part) const {
     if (part.norm) return !conv.bias;
-    // Only ReLU's slope can be told from its output, and its input is not stored.
-    return !part.output.needs_gradient || part.activation == Activation::none || part.activation == Activation::relu;
+    if (part.coarse) return has_extras;
+    return !part.output.needs_gradient || math::slope_shows_in_output(part.activation);
+  }
+
+  bool take_shortcut(const Conv& other) {
+    const Epilogue<Out>& ending = other.epilogue;
+    const bool plain = !ending.residual && !ending.coarse && ending.activation == Activation::none;
+    if (!has_extras || !epilogue.residual || epilogue.residual->id != ending.output.id || !plain || !epilogue.norm ||
+        !ending.norm || other.geometry.kernel != 1 || geometry.output.levels != 1) {
+      return false;
+    }
+    shortcut = {other};
+    return true;
   }
 
   void forward(Schedule<Backend>& s) {
-    if (epilogue.norm) norm_tables = stored_norm_tables(s, *epilogue.norm);
-    const Real* bias = conv.bias ? s.parameter(*conv.bias) : folded(s).shift;
     constexpr auto pass = math::ConvPass::forward;
-    Method::template convolve<pass>(s, geometry, s.read(x), packed_filter(s, pass), bias, s.read(epilogue.residual),
-                                    epilogue.activation, s.write(epilogue.output));
-    count_work(s);
+    prepare(s);
+    const Extras extras = forward_extras(s);
+    const Real* bias = shortcut.empty() ? filter[0].bias(s) : joint_bias(s);
+    Method::template convolve<pass>(s, geometry, s.read(x), filter[0].packed(s, pass), bias,
+                                    shortcut.empty() ? s.read(epilogue.residual) : nullptr, epilogue.activation,
+                                    s.write(epilogue.output), extras);
+    if (std::is_same_v<Out, T>)
+      s.notes(epilogue.output.id).ending = {epilogue.activation == Activation::relu, wants_sums(s)};
   }
 
   void backward(Schedule<Backend>& s) const {
-    const bool shifted = conv.bias || epilogue.norm;
-    Real* sums = s.template scratch<Real>(math::partial_sum_count(geometry.output, 1));
-    const Buffer<T> g = gradient_before_activation(s, sums, shifted);
-    if (epilogue.residual) {
-      if constexpr (std::is_same_v<Out, T>) s.pass_gradient(*epilogue.residual, g);
+    std::optional<ChunkSums<Real>> sums;
+    const Buffer<T> g = gradient_before_activation(s, sums);
+    if constexpr (std::is_same_v<Out, T>) {
+      if (epilogue.residual) s.pass_gradient(*epilogue.residual, g, sums);
+      if (epilogue.coarse && epilogue.coarse->needs_gradient) {
+        const Shape& coarse = epilogue.coarse->shape;
+        s.launch(math::NearestGradient<T>{coarse, geometry.output,
+                                          math::NearestRatio{coarse.extents[0], geometry.output.extents[0]}, s.read(g),
+                                          s.gradient_sink(*epilogue.coarse)});
+      }
     }
-    if (s.any_learns(own_parameters())) differentiate_parameters(s, s.data(g), sums);
-    if (!x.needs_gradient) return;
-    constexpr auto pass = math::ConvPass::input_gradient;
-    const math::Sink<T> dx = s.gradient_sink(x);
-    Method::template convolve<pass>(s, geometry, s.data(g), packed_filter(s, pass), nullptr, dx.previous,
-                                    Activation::none, dx.data);
-    count_work(s);
+    const std::string name = s.step_name();
+    if (x.needs_gradient) differentiate_input(s.begin_step(name + ": input"), g);
+    if (s.any_learns(filter[0].parameters())) {
+      s.begin_step(name + ": filter");
+      filter[0].differentiate(s, s.read(x), s.read(g), sums);
+    }
+    for (const Conv& other : shortcut) {
+      if (other.epilogue.output.needs_gradient) other.backward(s.begin_step(name + ": shortcut"));
+    }
   }
 
-  std::vector<ParameterId> own_parameters() const {
-    if (epilogue.norm) return {conv.weight, epilogue.norm->gamma, epilogue.norm->beta};
-    if (conv.bias) return {conv.weight, *conv.bias};
-    return {conv.weight};
+  void prepare(Schedule<Backend>& s) {
+    filter = {Filter(s, geometry, conv, epilogue.norm)};
+    filter[0].count_work(s);
+    if (Method::has_extras && s.fuses()) input_ending = std::exchange(s.notes(x.id).ending, {});
   }
 
-  void count_work(Schedule<Backend>& s) const {
-    s.count_multiply_adds(geometry.output.pixels() * s.parameters()[conv.weight].size());
+  bool wants_sums(Schedule<Backend>& s) const { return filter[0].shifts() && s.any_learns(filter[0].parameters()); }
+
+  Extras forward_extras(Schedule<Backend>& s) {
+    Extras extras;
+    if constexpr (has_extras) {
+      for (Conv& other : shortcut) {
+        other.prepare(s);
+        extras.shortcut = {other.geometry, s.read(other.x), other.filter[0].packed(s, math::ConvPass::forward)};
+      }
+      extras.coarse = s.read(epilogue.coarse);
+      if (epilogue.coarse) extras.coarse_extent = epilogue.coarse->shape.extents[0];
+      if (TensorNotes<Real>& notes = s.notes(epilogue.output.id); notes.moments_wanted && s.fuses()) {
+        notes.moments = measure(s, geometry.output, extras).partials;
+      }
+    }
+    return extras;
   }
 
-  math::NormTables<Real> folded(Schedule<Backend>& s) const {
-    if (!epilogue.norm) return {};
-    return math::NormTables<Real>::in(s.data(norm_tables), geometry.output.channels);
+  static ChunkSums<Real> measure(Schedule<Backend>& s, const Shape& shape, Extras& extras) {
+    const int chunks = math::ConvChunk::count(shape);
+    const Buffer<Real> moments = s.template allocate<Real>(Index{chunks} * 2 * shape.channels);
+    extras.moments = s.data(moments);
+    return {moments, chunks, 2};
   }
 
-  const typename Method::Packed* packed_filter(Schedule<Backend>& s, math::ConvPass pass) const {
-    const math::ConvGather gather{geometry, pass};
-    return s.data(s.template derive<typename Method::Packed>(
-        text(gather.forward() ? "filter/" : "transposed filter/", geometry.stride), own_parameters(),
-        Method::packed_size(gather), [&](auto* packed) {
-          Method::pack(s, {gather, s.parameter(conv.weight), folded(s).scale, packed});
-        }));
+  const Real* joint_bias(Schedule<Backend>& s) const {
+    const Filter& other = shortcut[0].filter[0];
+    std::vector<ParameterId> sources = filter[0].parameters();
+    std::ranges::copy(other.parameters(), std::back_inserter(sources));
+    const int count = geometry.output.channels;
+    return s.read(s.template derive<Real>("joint bias", sources, count, [&](Real* sum) {
+      s.launch_with_others(math::TotalSplits<Real>{count, {filter[0].bias(s), 1, 0}, {sum, other.bias(s)}});
+    }));
   }
 
-  /// In the Element type, and summed over pixels into `sums` if they are wanted.
-  Buffer<T> gradient_before_activation(Schedule<Backend>& s, Real* sums, bool sums_wanted) const {
+  /// In the Element type. It also gives the sums over pixels, if they are wanted or come free.
+  Buffer<T> gradient_before_activation(Schedule<Backend>& s, std::optional<ChunkSums<Real>>& sums) const {
     const Value<Out>& y = epilogue.output;
-    const bool masked = epilogue.activation == Activation::relu;
-    const bool changes = masked || !std::is_same_v<Out, T>;
+    const GradientNotes<Real> done = s.gradient_notes(y.id);
+    const Activation activation = done.relu_applied ? Activation::none : epilogue.activation;
+    const bool changes = activation != Activation::none || !std::is_same_v<Out, T>;
     const Buffer<Out> dy = s.gradient_buffer(y);
     const Buffer<T> g = changes ? s.template allocate<T>(y.shape.elements()) : Buffer<T>{dy.block, dy.byte_offset};
-    if (changes || sums_wanted) {
-      s.launch(math::EpilogueGradient<T, Real, Out>{y.shape, masked ? s.read(y) : nullptr, s.data(dy),
-                                                    changes ? s.data(g) : nullptr, sums});
+    sums = done.sums;
+    if (changes || (!sums && wants_sums(s))) {
+      sums = allocate_chunk_sums(s, y.shape, 1);
+      s.launch(math::EpilogueGradient<T, Real, Out>{y.shape, activation,
+                                                    activation == Activation::none ? nullptr : s.read(y), s.read(dy),
+                                                    changes ? s.data(g) : nullptr, s.data(sums->partials)});
     }
     return g;
   }
 
-  void differentiate_parameters(Schedule<Backend>& s, const T* g, const Real* sums) const {
-    const int outputs = geometry.output.channels;
-    const Shape filters = Shape::matrix(outputs, static_cast<int>(s.parameters()[conv.weight].size() / outputs));
-    const SplitGradient<Real> gradient = Method::filter_gradient(s, geometry, s.read(x), g);
-    Real* weights_dot_gradient = s.template scratch<Real>(outputs);
-    s.launch(math::FinishFilterGradient<Real>{filters, gradient.splits, gradient.partials, s.parameter(conv.weight),
-                                              folded(s).scale, s.gradient_sink(conv.weight), weights_dot_gradient});
-    count_work(s);
-    if (!conv.bias && !epilogue.norm) return;
-    s.launch(math::FinishBiasGradient<Real>{
-        .groups = outputs,
-        .chunks = math::Chunk::count(geometry.output),
-        .gradient_sums = {sums, outputs},
-        .d_bias = s.gradient_sink(conv.bias ? *conv.bias : epilogue.norm->beta),
-        .folded = folded(s),
-        .weights_dot_gradient = weights_dot_gradient,
-        .d_gamma = epilogue.norm ? s.gradient_sink(epilogue.norm->gamma) : math::Sink<Real>{}});
+  void differentiate_input(Schedule<Backend>& s, Buffer<T> g) const {
+    constexpr auto pass = math::ConvPass::input_gradient;
+    const math::Sink<T> dx = s.gradient_sink(x);
+    GradientNotes<Real>& done = s.gradient_notes(x.id);
+    Extras extras;
+    done.relu_applied = input_ending.relu;
+    if (input_ending.relu) extras.relu_output = s.read(x);
+    if (input_ending.sums && geometry.stride == 1) done.sums = measure(s, x.shape, extras);
+    Method::template convolve<pass>(s, geometry, s.read(g), filter[0].packed(s, pass), nullptr, dx.previous,
+                                    Activation::none, dx.data, extras);
+    filter[0].count_work(s);
   }
 };
 

@@ -1,24 +1,22 @@
 // What differs between a dense and a depthwise convolution: how a filter is packed, applied and differentiated.
 #pragma once
 
-#include "pomona/graph/schedule.hpp"
 #include "pomona/math/conv.hpp"
 #include "pomona/math/depthwise.hpp"
+#include "pomona/ops/parameter_sums.hpp"
 
 namespace pomona::ops {
 
-/// A filter's gradient, as the sum of `splits` whole filters.
-template <class Real>
-struct SplitGradient {
-  const Real* partials;
-  int splits;
-};
+template <class Backend>
+concept HeedsConvExtras = Backend::heeds_conv_extras;
 
 template <class Backend>
 struct DenseMethod {
   using T = typename Backend::Element;
   using Real = typename Backend::Real;
   using Packed = T;
+  static constexpr bool dense = true;
+  static constexpr bool has_extras = HeedsConvExtras<Backend>;
 
   static Index packed_size(const math::ConvGather& gather) { return Backend::packed_filter_size(gather); }
 
@@ -26,16 +24,35 @@ struct DenseMethod {
 
   template <math::ConvPass pass, class Out>
   static void convolve(Schedule<Backend>& s, const math::ConvGeometry& geometry, const T* source, const Packed* filter,
-                       const Real* bias, const Out* residual, Activation activation, Out* destination) {
-    s.launch(math::Convolve<T, Real, Out>{{geometry, pass}, source, filter, bias, residual, activation, destination});
+                       const Real* bias, const Out* residual, Activation activation, Out* destination,
+                       math::ConvExtras<T, Real> extras = {}) {
+    const math::ConvGather gather{geometry, pass};
+    if constexpr (requires { Backend::convolution_workspace(gather); }) {
+      if (const math::ConvWorkspace needed = Backend::convolution_workspace(gather); needed.partials > 0) {
+        extras.partials = s.template scratch<Real>(needed.partials);
+        extras.arrivals = s.template counters<int>(needed.arrivals);
+      }
+    }
+    s.launch(math::Convolve<T, Real, Out>{gather, source, filter, bias, residual, activation, destination, extras});
   }
 
-  static SplitGradient<Real> filter_gradient(Schedule<Backend>& s, const math::ConvGeometry& geometry, const T* x,
+  /// Each chunk of the result is one split's whole filter.
+  static ChunkSums<Real> sum_filter_gradient(Schedule<Backend>& s, const math::ConvGeometry& geometry, const T* x,
                                              const T* dy) {
     const int splits = Backend::filter_gradient_splits(geometry);
-    Real* partials = s.template scratch<Real>(Index{splits} * geometry.output.channels * geometry.patch_size());
-    s.launch(math::FilterGradient<T, Real>{geometry, x, dy, partials});
-    return {partials, splits};
+    const ChunkSums<Real> sums{s.template allocate<Real>(splits * size(geometry)), splits, 1};
+    s.launch(math::FilterGradient<T, Real>{geometry, x, dy, s.data(sums.partials)});
+    return sums;
+  }
+
+  static void total(Schedule<Backend>& s, const math::ConvGeometry& geometry, const ChunkSums<Real>& sums,
+                    math::Sink<Real> filter) {
+    s.launch_with_others(math::TotalSplits<Real>{size(geometry), read_term(s, sums, size(geometry)), filter});
+  }
+
+ private:
+  static Index size(const math::ConvGeometry& geometry) {
+    return Index{geometry.output.channels} * geometry.patch_size();
   }
 };
 
@@ -44,6 +61,8 @@ struct DepthwiseMethod {
   using T = typename Backend::Element;
   using Real = typename Backend::Real;
   using Packed = Real;
+  static constexpr bool dense = false;
+  static constexpr bool has_extras = false;
 
   static bool supports(int kernel, int stride) { return (kernel == 3 || kernel == 5) && (stride == 1 || stride == 2); }
 
@@ -51,13 +70,14 @@ struct DepthwiseMethod {
 
   static void pack(Schedule<Backend>& s, const math::PackFilter<Packed, Real>& operands) {
     const int size = operands.gather.geometry.kernel;
-    s.launch(math::PackDepthwiseFilter<Real>{packed_size(operands.gather), size * size, operands.weights,
-                                             operands.scale, operands.packed});
+    s.launch_with_others(math::PackDepthwiseFilter<Real>{packed_size(operands.gather), size * size, operands.weights,
+                                                         operands.scale, operands.packed});
   }
 
   template <math::ConvPass pass>
   static void convolve(Schedule<Backend>& s, const math::ConvGeometry& geometry, const T* source, const Packed* filter,
-                       const Real* bias, const T* residual, Activation activation, T* destination) {
+                       const Real* bias, const T* residual, Activation activation, T* destination,
+                       const math::ConvExtras<T, Real>& /*extras*/) {
     const Shape strips = math::strips_of(math::ConvGather{geometry, pass}.destination());
     with_window(geometry, [&]<int Size, int Stride> {
       s.launch(math::DepthwiseConvolve<T, Real, Size, Stride, pass>{strips, geometry, source, filter, bias, residual,
@@ -65,18 +85,20 @@ struct DepthwiseMethod {
     });
   }
 
-  static SplitGradient<Real> filter_gradient(Schedule<Backend>& s, const math::ConvGeometry& geometry, const T* x,
+  static ChunkSums<Real> sum_filter_gradient(Schedule<Backend>& s, const math::ConvGeometry& geometry, const T* x,
                                              const T* dy) {
     const Shape strips = math::strips_of(geometry.output);
-    const int taps = geometry.kernel * geometry.kernel;
-    Real* partials = s.template scratch<Real>(math::partial_sum_count(strips, taps));
-    Real* total = s.template scratch<Real>(geometry.patch_size());
+    const ChunkSums<Real> sums = allocate_chunk_sums(s, strips, geometry.kernel * geometry.kernel);
     with_window(geometry, [&]<int Size, int Stride> {
-      s.launch(math::SumDepthwiseFilterGradient<T, Real, Size, Stride>{strips, geometry, x, dy, partials});
+      s.launch(math::SumDepthwiseFilterGradient<T, Real, Size, Stride>{strips, geometry, x, dy, s.data(sums.partials)});
     });
-    s.launch(math::TotalDepthwiseFilterGradient<Real>{geometry.patch_size(), taps, math::Chunk::count(strips), partials,
-                                                      total});
-    return {total, 1};
+    return sums;
+  }
+
+  static void total(Schedule<Backend>& s, const math::ConvGeometry& geometry, const ChunkSums<Real>& sums,
+                    math::Sink<Real> filter) {
+    s.launch_with_others(math::TotalChannels<Real>{geometry.patch_size(), read_term(s, sums, geometry.input.channels),
+                                                   filter, sums.terms});
   }
 
  private:

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "pomona/graph/graph.hpp"
-#include "pomona/math/channel_totals.hpp"
 #include "pomona/math/l2_norm.hpp"
+#include "pomona/ops/parameter_sums.hpp"
 
 namespace pomona {
 namespace ops {
@@ -22,12 +22,11 @@ struct L2Normalize {
 
   void backward(auto& s) const {
     Real* radial = s.template scratch<Real>(x.shape.pixels());
-    Real* partials = s.template scratch<Real>(math::partial_sum_count(x.shape, 1));
+    const ChunkSums<Real> sums = allocate_chunk_sums(s, x.shape, 1);
     s.launch(math::RadialGradients<T, Real>{x.shape, unit(s), s.parameter(gamma), s.gradient(y), radial});
     s.launch(math::L2NormalizeGradient<T, Real>{x.shape, unit(s), s.parameter(gamma), s.gradient(y), radial,
-                                                s.gradient_sink(x), partials});
-    s.launch(
-        math::TotalChannels<Real>{x.shape.channels, math::Chunk::count(x.shape), 1, partials, s.gradient_sink(gamma)});
+                                                s.gradient_sink(x), s.data(sums.partials)});
+    total_into_gradient(s, gamma, sums);
   }
 
   math::UnitPixels<T, Real> unit(auto& s) const { return {s.read(x), s.data(inverse_lengths)}; }

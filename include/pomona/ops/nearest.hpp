@@ -15,6 +15,11 @@ struct Nearest {
   Value<T> y;
   math::NearestRatio ratio;
 
+  std::optional<Epilogue<T>> as_epilogue(int input) const {
+    if (!base || input != base->id) return {};
+    return {{.output = y, .coarse = x}};
+  }
+
   void forward(auto& s) const {
     s.launch(math::Nearest<T>{y.shape, x.shape, ratio, s.read(x), {s.write(y), s.read(base)}});
   }

@@ -3,6 +3,7 @@
 
 #include "pomona/graph/graph.hpp"
 #include "pomona/math/norm.hpp"
+#include "pomona/ops/parameter_sums.hpp"
 
 namespace pomona {
 namespace ops {
@@ -19,7 +20,8 @@ Buffer<Real> stored_norm_tables(Schedule<Backend>& s, const BatchNormParameters&
   using Tables = math::NormTables<Real>;
   const Index channels = s.parameters()[norm.gamma].size();
   return s.template derive<Real>("tables", {norm.gamma, norm.beta}, Tables::count * channels, [&](Real* buffer) {
-    s.launch(math::TablesFromStoredStatistics<Real>{channels, norm_weights(s, norm), Tables::in(buffer, channels)});
+    s.launch_with_others(
+        math::TablesFromStoredStatistics<Real>{channels, norm_weights(s, norm), Tables::in(buffer, channels)});
   });
 }
 
@@ -34,7 +36,7 @@ struct Norm {
   Epilogue<T> epilogue;
   Buffer<Real> tables;
 
-  bool accepts(const Epilogue<T>& part) const { return !part.norm; }
+  bool accepts(const Epilogue<T>& part) const { return !part.norm && !part.coarse; }
 
   std::optional<Epilogue<T>> as_epilogue(int /*input*/) const {
     if (statistics != Statistics::stored) return {};
@@ -42,39 +44,45 @@ struct Norm {
   }
 
   void forward(auto& s) {
-    if (statistics == Statistics::stored) {
-      tables = stored_norm_tables(s, norm);
-    } else {
-      measure(s);
-    }
-    s.launch(math::Normalize<T, Real>{x.shape, formula(s), s.write(epilogue.output)});
+    tables = statistics == Statistics::stored ? stored_norm_tables(s, norm)
+                                              : s.template allocate<Real>(math::NormTables<Real>::count * entries());
+    const math::Normalize<T, Real> normalize{x.shape, formula(s), s.write(epilogue.output)};
+    if (statistics == Statistics::stored) return s.launch(normalize);
+    if (const auto moments = s.notes(x.id).moments)
+      return s.launch_in_turn(tabulate(s, s.read(*moments), true), normalize);
+    Real* partials = s.template scratch<Real>(math::partial_sum_count(x.shape, 2));
+    s.launch_in_turn(math::SumMoments<T, Real>{x.shape, s.read(x), partials}, tabulate(s, partials, false), normalize);
   }
 
   void backward(auto& s) const {
     const T* dy = s.gradient(epilogue.output);
-    Real* partials = s.template scratch<Real>(math::partial_sum_count(x.shape, 2));
-    const math::PixelSums<Real, 2> sums{partials, x.shape.channels};
-    s.launch(math::SumNormGradients<T, Real>{x.shape, formula(s), dy, partials});
-    s.launch(math::NormWeightGradients<Real>{x.shape.channels, math::Chunk::count(x.shape), sums,
-                                             s.gradient_sink(norm.beta), s.gradient_sink(norm.gamma)});
-
+    const ChunkSums<Real> sums = allocate_chunk_sums(s, x.shape, 2);
+    const math::SumNormGradients<T, Real> sum{x.shape, formula(s), dy, s.data(sums.partials)};
     math::NormInputGradient<T, Real> input_gradient{x.shape, formula(s), dy};
-    if (statistics != Statistics::stored) {
-      Real* through = s.template scratch<Real>(2 * entries());
-      s.launch(math::StatisticsGradients<Real>{layout.count(), layout, sums, s.parameter(norm.gamma),
-                                               formula(s).tables.inverse_deviation, through, through + entries()});
-      input_gradient.through_mean = through;
-      input_gradient.through_variance = through + entries();
-    }
     if (x.needs_gradient) input_gradient.dx = s.gradient_sink(x);
-    if (epilogue.residual && epilogue.activation == Activation::none) {
-      s.launch(input_gradient);
-      return s.pass_gradient(*epilogue.residual, s.gradient_buffer(epilogue.output));
-    }
-    if (epilogue.residual && epilogue.residual->needs_gradient) {
+    const bool residual_gets_dy = epilogue.activation == Activation::none;
+    if (epilogue.residual && !residual_gets_dy && epilogue.residual->needs_gradient) {
       input_gradient.d_residual = s.gradient_sink(*epilogue.residual);
     }
-    s.launch(input_gradient);
+    if (statistics == Statistics::stored) {
+      s.launch(sum);
+      s.launch(input_gradient);
+    } else {
+      Real* through = s.template scratch<Real>(2 * entries());
+      input_gradient.through_mean = through;
+      input_gradient.through_variance = through + entries();
+      const math::StatisticsGradients<Real> total{layout.count(),
+                                                  layout,
+                                                  {sum.partials, x.shape.channels},
+                                                  s.parameter(norm.gamma),
+                                                  sum.formula.tables.inverse_deviation,
+                                                  through,
+                                                  through + entries()};
+      s.launch_in_turn(sum, total, input_gradient);
+    }
+    if (epilogue.residual && residual_gets_dy) s.pass_gradient(*epilogue.residual, s.gradient_buffer(epilogue.output));
+    total_into_gradient(s, norm.beta, sums, 0);
+    total_into_gradient(s, norm.gamma, sums, 1);
   }
 
   Index entries() const { return Index{layout.sets()} * x.shape.channels; }
@@ -84,14 +92,12 @@ struct Norm {
             epilogue.activation};
   }
 
-  void measure(auto& s) {
-    tables = s.template allocate<Real>(math::NormTables<Real>::count * entries());
-    Real* partials = s.template scratch<Real>(math::partial_sum_count(x.shape, 2));
+  math::TablesFromMoments<Real> tabulate(auto& s, const Real* partials, bool from_convolution) const {
     math::NormWeights<Real> weights{s.parameter(norm.gamma), s.parameter(norm.beta), static_cast<Real>(norm.epsilon)};
     if (statistics == Statistics::of_batch) weights = norm_weights(s, norm);
-    s.launch(math::SumMoments<T, Real>{x.shape, s.read(x), partials});
-    s.launch(math::TablesFromMoments<Real>{
-        layout.count(), layout, {partials, x.shape.channels}, weights, formula(s).tables});
+    math::NormGroups groups = layout;
+    groups.from_convolution = from_convolution;
+    return {groups.count(), groups, {partials, x.shape.channels}, weights, formula(s).tables};
   }
 };
 
@@ -103,6 +109,7 @@ Tensor<G> record_norm(const std::string& name, Tensor<G> x, Statistics statistic
   require(x.shape.channels == channels, name, ": expected ", channels, " channels, but was given ", x.shape);
   const Tensor<G> y =
       graph.tensor(name, x.shape, x.needs_gradient || graph.updates(norm.gamma) || graph.updates(norm.beta));
+  if (statistics != Statistics::stored) graph.want_moments(x.id);
   graph.record({x.id}, {y.id}, Norm<typename G::Element, typename G::Real>{x, statistics, norm, layout, {y}});
   return y;
 }

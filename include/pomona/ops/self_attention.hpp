@@ -68,9 +68,9 @@ struct SelfAttention {
     const math::ConvGeometry sizes = geometry();
     for (Index image = 0; image < y.shape.batch; ++image) {
       const Index offset = image * sizes.input.elements();
-      const auto sum = Dense::filter_gradient(s, sizes, map + offset, by_pair + image * sizes.output.elements());
-      s.launch(
-          math::FinishFilterGradient<Real>{sizes.input, sum.splits, sum.partials, nullptr, nullptr, result + offset});
+      const auto sum = Dense::sum_filter_gradient(s, sizes, map + offset, by_pair + image * sizes.output.elements());
+      s.launch(math::FinishFilterGradient<Real>{sizes.input, sum.chunks, s.read(sum.partials), nullptr, nullptr,
+                                                result + offset});
     }
     s.count_multiply_adds(y.shape.elements() * pixels());
   }

@@ -8,8 +8,8 @@
 
 #include "pomona/cpu/host_device.hpp"
 #include "pomona/cpu/selection.hpp"
-#include "pomona/math/conv.hpp"
-#include "pomona/math/traversal.hpp"
+#include "pomona/math/norm.hpp"
+#include "pomona/math/pyramid.hpp"
 
 namespace pomona {
 
@@ -17,6 +17,7 @@ template <class RealType, class ElementType = RealType>
 struct Reference : cpu::HostDevice {
   using Real = RealType;
   using Element = ElementType;
+  static constexpr bool heeds_conv_extras = true;
 
   static std::string name() { return "plain CPU loops"; }
 
@@ -40,10 +41,26 @@ struct Reference : cpu::HostDevice {
     for_each_product(kernel.gather.geometry, [&](Index input, Index weight, Index output) {
       sums[forward ? output : input] += kernel.source[forward ? input : output] * kernel.packed_filter[weight];
     });
+    const math::ConvExtras<Element, Real>& extras = kernel.extras;
+    if (const math::Shortcut<Element>& other = extras.shortcut; other.source) {
+      for_each_product(other.geometry, [&](Index input, Index weight, Index output) {
+        sums[output] += other.source[input] * other.packed_filter[weight];
+      });
+    }
     for (Index i = 0; i < shape.elements(); ++i) {
-      if (kernel.bias) sums[i] += kernel.bias[i % shape.channels];
+      const auto channel = static_cast<int>(i % shape.channels);
+      if (kernel.bias) sums[i] += kernel.bias[channel];
       if (kernel.residual) sums[i] += kernel.residual[i];
-      kernel.destination[i] = static_cast<Out>(math::activate(kernel.activation, sums[i]));
+      if (extras.coarse) {
+        const math::NearestRatio ratio{extras.coarse_extent, shape.extents[0]};
+        const Index pixel = shape.with_extent(ratio.source).pixel(ratio.nearest(shape.position(i / shape.channels)));
+        sums[i] += extras.coarse[pixel * shape.channels + channel];
+      }
+      const bool masked = extras.relu_output && !(extras.relu_output[i] > 0);
+      kernel.destination[i] = static_cast<Out>(masked ? 0 : math::activate(kernel.activation, sums[i]));
+    }
+    for (int chunk = 0; extras.moments && chunk < math::ConvChunk::count(shape); ++chunk) {
+      sum_chunk<math::ConvChunk>(math::SumMoments<Out, Real>{shape, kernel.destination, extras.moments}, chunk);
     }
   }
 
@@ -70,7 +87,7 @@ struct Reference : cpu::HostDevice {
         for (int channel = 0; channel < kernel.shape.channels; ++channel) kernel(at(kernel.shape, pixel, channel));
       }
     } else if constexpr (Kernel::traversal == sum_over_pixels) {
-      for (int chunk = 0; chunk < math::Chunk::count(kernel.shape); ++chunk) sum_chunk(kernel, chunk);
+      for (int chunk = 0; chunk < math::Chunk::count(kernel.shape); ++chunk) sum_chunk<math::Chunk>(kernel, chunk);
     } else if constexpr (Kernel::traversal == sum_over_channels) {
       for (Index pixel = 0; pixel < kernel.shape.pixels(); ++pixel) {
         Real sums[Kernel::terms] = {};
@@ -93,9 +110,9 @@ struct Reference : cpu::HostDevice {
     return {shape.position(pixel), pixel, channel, shape.channels};
   }
 
-  template <class Kernel>
+  template <class Chunk, class Kernel>
   static void sum_chunk(const Kernel& kernel, int index) {
-    const auto chunk = math::Chunk::at(kernel.shape, index);
+    const auto chunk = Chunk::at(kernel.shape, index);
     for (int channel = 0; channel < kernel.shape.channels; ++channel) {
       Real sums[Kernel::terms] = {};
       for (int i = 0; i < chunk.pixels; ++i) kernel(at(kernel.shape, chunk.first_pixel + i, channel), sums);

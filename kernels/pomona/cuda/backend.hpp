@@ -8,10 +8,13 @@
 #include <mutex>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 #include "pomona/core/bf16.hpp"
 #include "pomona/cuda/conv/packing.hpp"
 #include "pomona/cuda/conv/tiles.hpp"
+
+struct CUgraphNode_st;
 
 namespace pomona {
 namespace cuda {
@@ -35,7 +38,9 @@ class BasicCuda {
  public:
   using Real = float;
   using Element = ElementType;
-  /// Whether it has the kernels that do several ops at once, and convolutions that heed their ConvExtras.
+  static constexpr bool concurrent = true;
+  static constexpr bool heeds_conv_extras = false;
+  /// Whether it has the kernels that do several layers at once.
   static constexpr bool fuses_into_convolutions = std::is_same_v<Element, Bf16>;
 
   /// Whether there is a driver, and a device of compute capability 8.0 or later.
@@ -53,6 +58,10 @@ class BasicCuda {
   /// Records `work` as one CUDA graph without running it, and returns a function that replays the graph. `work` may
   /// call launch() and zero(), but may not allocate, free, copy or wait.
   std::function<void()> capture(const std::function<void()>& work) const;
+
+  /// Inside capture(): what `work` launches waits only for `after`. Returns what stands for the end of that work.
+  using Marks = std::vector<CUgraphNode_st*>;
+  Marks branch(const std::string& name, const Marks& after, const std::function<void()>& work) const;
 
   static Index packed_filter_size(const math::ConvGather& gather) {
     return on_tensor_cores ? cuda::packed_filter_size(gather) : cuda::filter_size(gather.geometry);

@@ -4,6 +4,7 @@
 #include "pomona/cuda/backend.hpp"
 #include "pomona/cuda/conv/kernels.hpp"
 #include "pomona/cuda/fused/kernels.hpp"
+#include "pomona/cuda/in_turn.hpp"
 #include "pomona/cuda/nms.hpp"
 #include "pomona/cuda/stem.hpp"
 #include "pomona/cuda/stream.hpp"
@@ -72,6 +73,12 @@ void BasicCuda<ElementType>::synchronize() const {
 template <class ElementType>
 std::function<void()> BasicCuda<ElementType>::capture(const std::function<void()>& work) const {
   return cuda::open(*stream_).capture(work);
+}
+
+template <class ElementType>
+auto BasicCuda<ElementType>::branch(const std::string& name, const Marks& after,
+                                    const std::function<void()>& work) const -> Marks {
+  return cuda::open(*stream_).branch(name, after, work);
 }
 
 }  // namespace pomona

@@ -1,12 +1,15 @@
 // Every call to the CUDA runtime: a device, its memory, and one stream of launches on it.
 #pragma once
 
+#include <nvtx3/nvToolsExt.h>
+
 #include <cstddef>
 #include <functional>
 #include <limits>
 #include <memory>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 #include "pomona/core/error.hpp"
 #include "pomona/cuda/intrinsics.hpp"
@@ -52,6 +55,14 @@ inline cudaDeviceProp usable_device() {
           ", but 8.0 or later is needed");
   return properties;
 }
+
+/// Names a stretch of host time, and the work queued in it, for Nsight.
+struct ProfilerRange {
+  explicit ProfilerRange(const char* name) { nvtxRangePushA(name); }
+  ProfilerRange(const ProfilerRange&) = delete;
+  ProfilerRange& operator=(const ProfilerRange&) = delete;
+  ~ProfilerRange() { nvtxRangePop(); }
+};
 
 class Stream {
  public:
@@ -106,8 +117,25 @@ class Stream {
     cudaGraphExec_t executable = nullptr;
     check(cudaGraphInstantiateWithFlags(&executable, record(work).get(), 0), "prepare a graph");
     return [graph = Owned<cudaGraphExec_t>(executable, cudaGraphExecDestroy), stream = stream_] {
+      const ProfilerRange range("pomona plan");
       check(cudaGraphLaunch(graph.get(), stream.get()), "replay a graph");
     };
+  }
+
+  std::vector<cudaGraphNode_t> branch(const std::string& name, std::vector<cudaGraphNode_t> after,
+                                      const std::function<void()>& work) const {
+    const ProfilerRange range(name.c_str());
+    check(cudaStreamUpdateCaptureDependencies(native(), after.data(), nullptr, after.size(),
+                                              cudaStreamSetCaptureDependencies),
+          "start a branch of a graph");
+    work();
+    cudaStreamCaptureStatus status{};
+    const cudaGraphNode_t* ends = nullptr;
+    const cudaGraphEdgeData* edges = nullptr;
+    std::size_t count = 0;
+    check(cudaStreamGetCaptureInfo(native(), &status, nullptr, nullptr, &ends, &edges, &count),
+          "end a branch of a graph");
+    return {ends, ends + count};
   }
 
  private:

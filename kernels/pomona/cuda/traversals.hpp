@@ -1,14 +1,21 @@
 // The five traversals of math/traversal.hpp. Every sum is taken in an order that the shape alone decides.
+//
+// Each is a Loop: `over(kernel)` cuts the work into `blocks`, and the call operator does one of them.
 #pragma once
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
 
 #include "pomona/cuda/lanes.hpp"
 #include "pomona/cuda/stream.hpp"
 #include "pomona/math/traversal.hpp"
 
 namespace pomona::cuda {
+
+inline constexpr int loop_threads = 256;
+
+struct NothingShared {};
 
 template <int count>
 POMONA_DEVICE math::At<Lanes<count>> place(const Shape& shape, Index pixel, int channel) {
@@ -39,34 +46,36 @@ POMONA_DEVICE void total_over_team(float (&sums)[terms], int team, float (&warp_
 
 template <class Kernel>
 struct EachItem {
-  static constexpr int threads = 128;
+  static constexpr int threads = loop_threads;
+  using Shared = NothingShared;
 
   Kernel kernel;
+  Index blocks;
 
-  static void enqueue(const Stream& stream, const Kernel& kernel) {
-    stream.launch(divide_up<Index>(kernel.count, threads), EachItem{kernel});
-  }
+  static EachItem over(const Kernel& kernel) { return {kernel, divide_up<Index>(kernel.count, threads)}; }
 
-  POMONA_DEVICE void operator()() const {
-    const Index i = Index{block_index()} * threads + thread_index();
+  POMONA_DEVICE void operator()(int block, Shared& /*shared*/) const {
+    const Index i = Index{block} * threads + thread_index();
     if (i < kernel.count) kernel(i);
   }
 };
 
 template <class Kernel, int lanes>
 struct EachPixel {
-  static constexpr int threads = 256;
+  static constexpr int threads = loop_threads;
+  using Shared = NothingShared;
 
   Kernel kernel;
+  Index blocks;
   Index places;
 
-  static void enqueue(const Stream& stream, const Kernel& kernel) {
+  static EachPixel over(const Kernel& kernel) {
     const Index count = kernel.shape.elements() / lanes;
-    stream.launch(divide_up<Index>(count, threads), EachPixel{kernel, count});
+    return {kernel, divide_up<Index>(count, threads), count};
   }
 
-  POMONA_DEVICE void operator()() const {
-    const Index i = Index{block_index()} * threads + thread_index();
+  POMONA_DEVICE void operator()(int block, Shared& /*shared*/) const {
+    const Index i = Index{block} * threads + thread_index();
     const int per_pixel = kernel.shape.channels / lanes;
     if (i < places) kernel(place<lanes>(kernel.shape, i / per_pixel, static_cast<int>(i % per_pixel) * lanes));
   }
@@ -76,7 +85,7 @@ struct EachPixel {
 /// at the chunk's pixels.
 template <class Kernel, int lanes>
 struct SumOverPixels {
-  static constexpr int threads = 256;
+  static constexpr int threads = loop_threads;
   static constexpr int most_across = std::min(warp_size, 64 / lanes);  // One cache line of bf16.
 
   struct Shared {
@@ -84,23 +93,22 @@ struct SumOverPixels {
   };
 
   Kernel kernel;
+  Index blocks;
   int bands;
   int across;
 
-  static void enqueue(const Stream& stream, const Kernel& kernel) {
+  static SumOverPixels over(const Kernel& kernel) {
     const int per_pixel = kernel.shape.channels / lanes;
-    if (per_pixel == 0) return;
     const int count = divide_up(per_pixel, most_across);
-    stream.launch(Index{math::Chunk::count(kernel.shape)} * count,
-                  SumOverPixels{kernel, count, divide_up(per_pixel, count)});
+    return {kernel, Index{math::Chunk::count(kernel.shape)} * count, count, divide_up(per_pixel, std::max(count, 1))};
   }
 
-  POMONA_DEVICE void operator()(Shared& shared) const {
+  POMONA_DEVICE void operator()(int block, Shared& shared) const {
     const int channels = kernel.shape.channels;
-    const int index = block_index() / bands;
+    const int index = block / bands;
     const auto chunk = math::Chunk::at(kernel.shape, index);
     const int width = across * lanes;
-    const int first_channel = block_index() % bands * width;
+    const int first_channel = block % bands * width;
     const int rows = math::at_most(threads / across, chunk.pixels);
     const int row = thread_index() / across;
     const int channel = first_channel + thread_index() % across * lanes;
@@ -129,21 +137,22 @@ struct SumOverPixels {
 /// Each pixel has a team, from one thread for a few channels to the whole block for thousands.
 template <class Kernel, int lanes>
 struct SumOverChannels {
-  static constexpr int threads = 256;
+  static constexpr int threads = loop_threads;
   using Shared = float[threads / warp_size][Kernel::terms];
 
   Kernel kernel;
+  Index blocks;
   Index pixels;
   int team;
 
-  static void enqueue(const Stream& stream, const Kernel& kernel) {
+  static SumOverChannels over(const Kernel& kernel) {
     const auto size = static_cast<int>(std::bit_ceil<unsigned>(std::min(kernel.shape.channels / lanes, threads)));
     const Index count = kernel.shape.pixels();
-    stream.launch(divide_up<Index>(count, threads / size), SumOverChannels{kernel, count, size});
+    return {kernel, divide_up<Index>(count, threads / size), count, size};
   }
 
-  POMONA_DEVICE void operator()(Shared& shared) const {
-    const Index pixel = Index{block_index()} * (threads / team) + thread_index() / team;
+  POMONA_DEVICE void operator()(int block, Shared& shared) const {
+    const Index pixel = Index{block} * (threads / team) + thread_index() / team;
     const int member = thread_index() % team;
     typename Lanes<lanes>::Value sums[Kernel::terms] = {};
     for (int channel = member * lanes; pixel < pixels && channel < kernel.shape.channels; channel += team * lanes) {
@@ -157,28 +166,33 @@ struct SumOverChannels {
   }
 };
 
-/// Each group has a block, since its length may be known only on the device. A short group keeps just one warp.
+/// Each group has a block, since its length may be known only on the device, or a warp if the functor has
+/// `short_groups`.
 template <class Kernel>
 struct SumOverGroups {
-  static constexpr int threads = 512;
+  static constexpr int threads = loop_threads;
+  static constexpr int most_team = requires { Kernel::short_groups; } ? warp_size : threads;
   using Shared = float[threads / warp_size][Kernel::terms];
 
   Kernel kernel;
+  Index blocks;
 
-  static void enqueue(const Stream& stream, const Kernel& kernel) {
-    stream.launch(kernel.groups, SumOverGroups{kernel});
+  static SumOverGroups over(const Kernel& kernel) {
+    return {kernel, divide_up<Index>(kernel.groups, threads / most_team)};
   }
 
-  POMONA_DEVICE void operator()(Shared& shared) const {
-    const int group = block_index();
+  POMONA_DEVICE void operator()(int block, Shared& shared) const {
+    const int group = block * (threads / most_team) + thread_index() / most_team;
+    const int member = thread_index() % most_team;
+    if (group >= kernel.groups) return;
     const auto length = static_cast<int>(kernel.length(group));
-    if (length <= warp_size && thread_index() >= warp_size) return;
-    int team = length <= warp_size ? 1 : threads;
+    if (length <= warp_size && member >= warp_size) return;
+    int team = length <= warp_size ? 1 : most_team;
     while (team < length && team < warp_size) team *= 2;
     float sums[Kernel::terms] = {};
-    for (int i = thread_index(); i < length; i += threads) kernel(group, i, sums);
+    for (int i = member; i < length; i += most_team) kernel(group, i, sums);
     total_over_team(sums, team, shared);
-    if (thread_index() == 0) kernel.finish(group, sums);
+    if (member == 0) kernel.finish(group, sums);
   }
 };
 
@@ -192,35 +206,42 @@ constexpr int widest_lanes() {
   return static_cast<int>(std::bit_floor<unsigned>(lanes));
 }
 
-/// Only two widths are compiled for each functor, to keep builds short.
-template <template <class, int> class Block, class Kernel>
-void enqueue_in_lanes(const Stream& stream, const Kernel& kernel) {
-  constexpr int widest = widest_lanes<Kernel>();
-  bool aligned = kernel.shape.channels % widest == 0;
-  if constexpr (requires { kernel.slice; }) aligned = aligned && kernel.slice.aligned_to(widest);
-  if (aligned) {
-    Block<Kernel, widest>::enqueue(stream, kernel);
-  } else {
-    Block<Kernel, 1>::enqueue(stream, kernel);
-  }
-}
-
 template <class Kernel>
 concept Functor = requires { Kernel::traversal; };
 
+template <class Kernel>
+bool fits_wide_lanes(const Kernel& kernel) {
+  using math::Traversal;
+  bool aligned = true;
+  if constexpr (Kernel::traversal != Traversal::items && Kernel::traversal != Traversal::sum_over_groups) {
+    aligned = kernel.shape.channels % widest_lanes<Kernel>() == 0;
+  }
+  if constexpr (requires { kernel.slice; }) aligned = aligned && kernel.slice.aligned_to(widest_lanes<Kernel>());
+  return aligned;
+}
+
+/// Only two widths are compiled for each functor, to keep builds short.
+template <class Kernel, bool wide, int lanes = wide ? widest_lanes<Kernel>() : 1>
+using LoopFor =
+    std::tuple_element_t<static_cast<std::size_t>(Kernel::traversal),
+                         std::tuple<EachItem<Kernel>, EachPixel<Kernel, lanes>, SumOverPixels<Kernel, lanes>,
+                                    SumOverChannels<Kernel, lanes>, SumOverGroups<Kernel>>>;
+
+/// A launch of one loop.
+template <class Loop>
+struct Alone {
+  static constexpr int threads = loop_threads;
+  using Shared = typename Loop::Shared;
+
+  Loop loop;
+
+  POMONA_DEVICE void operator()(Shared& shared) const { loop(block_index(), shared); }
+};
+
 template <Functor Kernel>
 void enqueue(const Stream& stream, const Kernel& kernel) {
-  if constexpr (Kernel::traversal == math::Traversal::items) {
-    EachItem<Kernel>::enqueue(stream, kernel);
-  } else if constexpr (Kernel::traversal == math::Traversal::pixels) {
-    enqueue_in_lanes<EachPixel>(stream, kernel);
-  } else if constexpr (Kernel::traversal == math::Traversal::sum_over_pixels) {
-    enqueue_in_lanes<SumOverPixels>(stream, kernel);
-  } else if constexpr (Kernel::traversal == math::Traversal::sum_over_channels) {
-    enqueue_in_lanes<SumOverChannels>(stream, kernel);
-  } else {
-    SumOverGroups<Kernel>::enqueue(stream, kernel);
-  }
+  const auto launch = [&]<class Loop>(const Loop& loop) { stream.launch(loop.blocks, Alone<Loop>{loop}); };
+  fits_wide_lanes(kernel) ? launch(LoopFor<Kernel, true>::over(kernel)) : launch(LoopFor<Kernel, false>::over(kernel));
 }
 
 }  // namespace pomona::cuda

@@ -55,18 +55,38 @@ struct GlobalMeanGradient {
   }
 };
 
-/// y = x * gate. Given dy for x, it is its own input gradient.
+/// y = x * gate.
 template <class T>
 struct GateChannels {
   static constexpr Traversal traversal = Traversal::pixels;
   Shape shape;
   const T* x;
   const T* gate;
-  Sink<T> y;
+  T* y;
 
   template <class At>
   POMONA_HD void operator()(At at) const {
-    at.add(y, at.read(x) * at.read(gate, shape.plane(at)));
+    at.write(y, at.read(x) * at.read(gate, shape.plane(at)));
+  }
+};
+
+/// Gives dx, and sums the gate's gradient.
+template <class T, class Real>
+struct GateChannelsGradient {
+  static constexpr Traversal traversal = Traversal::sum_over_pixels;
+  static constexpr int terms = 1;
+  Shape shape;
+  const T* x;
+  const T* gate;
+  const T* dy;
+  Sink<T> dx;
+  Real* partials;
+
+  template <class At>
+  POMONA_HD void operator()(At at, typename At::Value* sums) const {
+    const auto gradient = at.read(dy);
+    sums[0] += gradient * at.read(x);
+    at.add(dx, gradient * at.read(gate, shape.plane(at)));
   }
 };
 

@@ -4,25 +4,34 @@
 // never stored. Gamma's gradient does not need it: the sum of g * (x * w) equals w . d(w * scale).
 #pragma once
 
+#include "pomona/math/channel_totals.hpp"
 #include "pomona/math/norm.hpp"
 
 namespace pomona::math {
 
-/// g, the gradient before the activation, and its sums. The activation is ReLU or none, so `y` tells the slope.
+/// Whether an activation's output tells its slope, so that its input need not be kept.
+inline bool slope_shows_in_output(Activation activation) { return activation != Activation::hard_swish; }
+
+/// g, the gradient before the activation, and its sums.
 template <class T, class Real, class Out>
 struct EpilogueGradient {
   static constexpr Traversal traversal = Traversal::sum_over_pixels;
   static constexpr int terms = 1;
   Shape shape;
-  const Out* relu_output;  ///< Null with no activation.
+  Activation activation;
+  const Out* y;  ///< Null with no activation.
   const Out* dy;
   T* g;  ///< Null when dy serves as it is.
   Real* partials;
 
   template <class At>
   POMONA_HD void operator()(At at, typename At::Value* sums) const {
-    auto value = at.read(dy);
-    if (relu_output) value = activation_gradient(Activation::relu, at.read(relu_output), value);
+    using Value = typename At::Value;
+    Value value = at.read(dy);
+    if (activation == Activation::relu) value = activation_gradient(activation, at.read(y), value);
+    if (activation == Activation::hard_sigmoid) {
+      value = activation_gradient(activation, at.read(y) * Value(6) - Value(3), value);
+    }
     if (g) at.write(g, value);
     sums[0] += value;
   }
@@ -55,25 +64,23 @@ struct FinishFilterGradient {
   }
 };
 
-/// The gradient of the bias, or of a folded norm's beta and gamma.
+/// The gradients of a folded norm's beta and gamma.
 template <class Real>
-struct FinishBiasGradient {
+struct FoldedNormGradients {
   static constexpr Traversal traversal = Traversal::sum_over_groups;
   static constexpr int terms = 1;
   int groups;
-  int chunks;
-  PixelSums<Real, 1> gradient_sums;
-  Sink<Real> d_bias;
-  NormTables<Real> folded;
+  PartialRows<Real> gradient_sums;
+  NormTables<const Real> folded;
   const Real* weights_dot_gradient;
+  Sink<Real> d_beta;
   Sink<Real> d_gamma;
 
-  POMONA_HD int length(int /*channel*/) const { return chunks; }
-  POMONA_HD void operator()(int c, int chunk, Real* sums) const { sums[0] += gradient_sums.at(chunk, 0, c); }
+  POMONA_HD int length(int /*channel*/) const { return gradient_sums.rows; }
+  POMONA_HD void operator()(int c, int chunk, Real* sums) const { sums[0] += gradient_sums.at(chunk, c); }
 
   POMONA_HD void finish(int c, const Real* totals) const {
-    d_bias.add(c, totals[0]);
-    if (!d_gamma.data) return;
+    d_beta.add(c, totals[0]);
     d_gamma.add(c, (weights_dot_gradient[c] - folded.mean[c] * totals[0]) * folded.inverse_deviation[c]);
   }
 };

@@ -122,25 +122,4 @@ struct SumDepthwiseFilterGradient {
   }
 };
 
-/// [chunk][tap][channel] partial sums to one [channel][tap] gradient.
-template <class Real>
-struct TotalDepthwiseFilterGradient {
-  static constexpr Traversal traversal = Traversal::sum_over_groups;
-  static constexpr int terms = 1;
-  int groups;
-  int taps;
-  int chunks;
-  const Real* partials;
-  Real* gradient;
-
-  POMONA_HD int length(int /*weight*/) const { return chunks; }
-  POMONA_HD void operator()(int weight, int chunk, Real* sums) const {
-    sums[0] += partials[Index{chunk} * groups + weight];
-  }
-  POMONA_HD void finish(int weight, const Real* totals) const {
-    const int channels = groups / taps;
-    gradient[weight % channels * taps + weight / channels] = totals[0];
-  }
-};
-
 }  // namespace pomona::math

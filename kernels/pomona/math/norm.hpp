@@ -4,8 +4,7 @@
 // sums, a small step that turns the sums into per-channel tables, and a pass that applies the tables.
 #pragma once
 
-#include "pomona/math/activation.hpp"
-#include "pomona/math/traversal.hpp"
+#include "pomona/math/conv.hpp"
 
 namespace pomona::math {
 
@@ -14,15 +13,18 @@ struct NormGroups {
   Shape shape;
   bool per_plane = false;
   int channels_per_group = 1;
+  /// Whether the partial sums are a convolution's, by ConvChunk.
+  bool from_convolution = false;
 
   POMONA_HD int sets() const { return per_plane ? shape.planes() : 1; }
   POMONA_HD int groups_per_set() const { return shape.channels / channels_per_group; }
   POMONA_HD int count() const { return sets() * groups_per_set(); }
   POMONA_HD int set_at(Position at) const { return per_plane ? shape.plane(at) : 0; }
-  POMONA_HD int first_chunk(int set) const { return per_plane ? Chunk::before(shape, set) : 0; }
-  POMONA_HD int chunks(int set) const {
-    return per_plane ? Chunk::per_plane(shape, set / shape.batch) : Chunk::count(shape);
+  POMONA_HD int chunks_before(int plane) const {
+    return from_convolution ? ConvChunk::before(shape, plane) : Chunk::before(shape, plane);
   }
+  POMONA_HD int first_chunk(int set) const { return per_plane ? chunks_before(set) : 0; }
+  POMONA_HD int chunks(int set) const { return chunks_before(per_plane ? set + 1 : shape.planes()) - first_chunk(set); }
 
   POMONA_HD int set_of(int group) const { return group / groups_per_set(); }
   POMONA_HD int first_channel(int group) const { return group % groups_per_set() * channels_per_group; }
@@ -185,29 +187,6 @@ struct SumNormGradients {
     const auto g = formula.gradient_before_activation(at, dy);
     sums[0] += g;
     sums[1] += g * formula.standardized(at);
-  }
-};
-
-template <class Real>
-struct NormWeightGradients {
-  static constexpr Traversal traversal = Traversal::sum_over_groups;
-  static constexpr int terms = 2;
-  int groups;
-  int chunks;
-  PixelSums<Real, 2> gradient_sums;
-  Sink<Real> d_beta;
-  Sink<Real> d_gamma;
-
-  POMONA_HD int length(int /*channel*/) const { return chunks; }
-
-  POMONA_HD void operator()(int channel, int chunk, Real* sums) const {
-    sums[0] += gradient_sums.at(chunk, 0, channel);
-    sums[1] += gradient_sums.at(chunk, 1, channel);
-  }
-
-  POMONA_HD void finish(int channel, const Real* totals) const {
-    d_beta.add(channel, totals[0]);
-    d_gamma.add(channel, totals[1]);
   }
 };
 

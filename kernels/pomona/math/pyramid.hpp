@@ -8,6 +8,10 @@ namespace pomona::math {
 /// Index i of the result reads index floor(i * source / result) of the source.
 struct NearestRatio {
   Extent source, result;
+
+  POMONA_HD Position nearest(Position at) const {
+    return {0, at.image, at.y * source.height / result.height, at.x * source.width / result.width};
+  }
 };
 
 template <class T>
@@ -21,9 +25,7 @@ struct Nearest {
 
   template <class At>
   POMONA_HD void operator()(At at) const {
-    const auto [from, to] = ratio;
-    const Position source{0, at.image, at.y * from.height / to.height, at.x * from.width / to.width};
-    at.add(y, at.read(x, source_shape.pixel(source)));
+    at.add(y, at.read(x, source_shape.pixel(ratio.nearest(at))));
   }
 };
 

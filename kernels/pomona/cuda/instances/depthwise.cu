@@ -16,6 +16,6 @@ POMONA_CUDA_KERNEL(math::DepthwiseConvolve<Bf16, float, 5, 2, math::ConvPass::fo
 POMONA_CUDA_KERNEL(math::DepthwiseConvolve<Bf16, float, 5, 2, math::ConvPass::input_gradient>);
 POMONA_CUDA_KERNEL(math::SumDepthwiseFilterGradient<Bf16, float, 5, 2>);
 POMONA_CUDA_KERNEL(math::PackDepthwiseFilter<float>);
-POMONA_CUDA_KERNEL(math::TotalDepthwiseFilterGradient<float>);
+POMONA_CUDA_KERNEL(math::Many<math::PackDepthwiseFilter<float>>);
 
 }  // namespace pomona

@@ -3,8 +3,6 @@
 
 namespace pomona {
 
-POMONA_CUDA_KERNEL(math::SumMoments<Bf16, float>);
-POMONA_CUDA_KERNEL(math::SumMoments<float, float>);
 POMONA_CUDA_KERNEL(math::Normalize<Bf16, float>);
 POMONA_CUDA_KERNEL(math::Normalize<float, float>);
 POMONA_CUDA_KERNEL(math::SumNormGradients<Bf16, float>);
@@ -12,8 +10,16 @@ POMONA_CUDA_KERNEL(math::SumNormGradients<float, float>);
 POMONA_CUDA_KERNEL(math::NormInputGradient<Bf16, float>);
 POMONA_CUDA_KERNEL(math::NormInputGradient<float, float>);
 POMONA_CUDA_KERNEL(math::TablesFromStoredStatistics<float>);
-POMONA_CUDA_KERNEL(math::TablesFromMoments<float>);
-POMONA_CUDA_KERNEL(math::NormWeightGradients<float>);
-POMONA_CUDA_KERNEL(math::StatisticsGradients<float>);
+POMONA_CUDA_KERNEL(math::Many<math::TablesFromStoredStatistics<float>>);
+POMONA_CUDA_KERNEL(math::InTurn<math::TablesFromMoments<float>, math::Normalize<Bf16, float>>);
+POMONA_CUDA_KERNEL(math::InTurn<math::TablesFromMoments<float>, math::Normalize<float, float>>);
+POMONA_CUDA_KERNEL(
+    math::InTurn<math::SumMoments<Bf16, float>, math::TablesFromMoments<float>, math::Normalize<Bf16, float>>);
+POMONA_CUDA_KERNEL(
+    math::InTurn<math::SumMoments<float, float>, math::TablesFromMoments<float>, math::Normalize<float, float>>);
+POMONA_CUDA_KERNEL(math::InTurn<math::SumNormGradients<Bf16, float>, math::StatisticsGradients<float>,
+                                math::NormInputGradient<Bf16, float>>);
+POMONA_CUDA_KERNEL(math::InTurn<math::SumNormGradients<float, float>, math::StatisticsGradients<float>,
+                                math::NormInputGradient<float, float>>);
 
 }  // namespace pomona
