@@ -1,9 +1,8 @@
 // The whole library. nvcc adds the CUDA back end; with another compiler, include "pomona/cuda/backend.hpp" and link
-// the pomona_cuda archive to get it. Mask files need libspng, so "pomona/data/load_mask_dataset.hpp" is apart too.
+// the pomona_cuda archive to get it. Label files need compiled libraries, so "pomona/labels.hpp" is apart too.
 #pragma once
 
 #include "pomona/cpu/backend.hpp"
-#include "pomona/data/load_dataset.hpp"
 #include "pomona/eval/average_precision.hpp"
 #include "pomona/models/atss.hpp"
 #include "pomona/models/fsaf.hpp"
