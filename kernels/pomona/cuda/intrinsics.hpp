@@ -59,6 +59,13 @@ POMONA_HD void store_aligned(void* to, const T& value) {
   *static_cast<T*>(to) = value;
 }
 
+/// Two floats as adjacent bf16, in one instruction.
+POMONA_DEVICE std::uint32_t round_pair(float first, float second) {
+  std::uint32_t pair = 0;
+  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(second), "f"(first));
+  return pair;
+}
+
 POMONA_DEVICE std::uint32_t shared_address(const void* pointer) {
   return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
 }

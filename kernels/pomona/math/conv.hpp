@@ -78,10 +78,12 @@ template <class T, class Real>
 struct ConvExtras {
   /// For a forward pass over one level.
   Shortcut<T> shortcut;
-  /// A coarser map of the destination's channels, enlarged by nearest neighbour and added like a residual.
+  /// For a forward pass over one level: a coarser map of the destination's channels, enlarged by nearest neighbour
+  /// and added like a residual.
   const T* coarse = nullptr;
   Extent coarse_extent;
   /// Last of all, a result becomes 0 where this map, of the destination's shape, is not positive: ReLU's gradient.
+  /// Not with `coarse`.
   const T* relu_output = nullptr;
   /// [ConvChunk][2][channel]: the sums of the results as stored, and of their squares. Not for a strided input
   /// gradient.

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "pomona/core/bf16.hpp"
+
 namespace pomona::emulator {
 
 void require_aligned(const void* address, std::size_t alignment);
@@ -39,6 +41,10 @@ template <class T>
 void store_aligned(void* to, const T& value) {
   emulator::require_aligned(to, alignof(T));
   std::memcpy(to, &value, sizeof value);
+}
+
+inline std::uint32_t round_pair(float first, float second) {
+  return Bf16(first).bits | std::uint32_t{Bf16(second).bits} << 16;
 }
 
 void copy_async(void* to, const void* from, bool exists);

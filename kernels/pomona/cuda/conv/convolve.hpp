@@ -1,162 +1,116 @@
-// The forward pass and the input gradient in bf16, as one implicit matrix product: rows are destination pixels,
-// columns are destination channels, and the sum runs over a patch of the source. All levels and phases share a launch.
+// The forward pass and the input gradient on mma.sync, with one block for each job of work.hpp.
 #pragma once
 
+#include "pomona/cuda/conv/epilogue.hpp"
+#include "pomona/cuda/conv/split_sums.hpp"
 #include "pomona/cuda/conv/tile_product.hpp"
-#include "pomona/cuda/stream.hpp"
 
 namespace pomona::cuda {
 
-template <class Tile, class Out>
+template <Tile tile, class Out>
 class ConvolveBlock {
-  using Product = TileProduct<Tile, Lines::along_sum>;
+  using Product = TileProduct<tile, Lines::along_sum>;
   using Left = typename Product::Left;
   using Right = typename Product::Right;
 
-  struct Row {
-    Corner corner;
-    int destination_pixel;
+  struct Team {
+    POMONA_DEVICE static int member() { return thread_index(); }
+    POMONA_DEVICE static void sync() { sync_block(); }
   };
 
  public:
-  static constexpr int threads = tile_threads;
-  static constexpr int resident_blocks = Tile::resident_blocks;
+  static constexpr int threads = team_threads;
+  static constexpr int resident_blocks = resident_tiles<tile>;
 
   struct Shared {
     union {
       typename Product::Stage ring[Product::stages];
-      float sums[Tile::rows][Tile::columns + 8];  // The padding spreads a fragment's rows over the banks.
+      StagedSums<tile.rows, tile.columns, 8> sums;
     };
-    Row rows[Tile::rows];
+    Target targets[tile.rows];
+    Job job;  ///< Kept here while the products need the registers.
+    int arrived;
   };
 
-  explicit ConvolveBlock(const math::Convolve<Bf16, float, Out>& kernel) : kernel_(kernel) {
-    for (int level = 0; level < kernel.gather.destination().levels; ++level) {
-      end_tiles_[level] = row_tiles_before(kernel.gather, Tile::rows, level + 1);
-    }
-  }
+  explicit ConvolveBlock(const ConvWork<Out>& work) : work_(work) {}
 
   POMONA_DEVICE void operator()(Shared& shared) const {
-    // Neighbouring blocks differ in columns, then in phase, so they find each other's source pixels in the cache.
-    const math::ConvGather& gather = kernel_.gather;
-    const int channels = gather.destination().channels;
-    const int column_tiles = divide_up(channels, Tile::columns);
-    const int first_column = block_index() % column_tiles * Tile::columns;
-    const ConvPhase phase = ConvPhase::at(gather, block_index() / column_tiles % ConvPhase::count(gather));
-    const int row_tile = block_index() / column_tiles / ConvPhase::count(gather);
-    int level = 0;
-    while (row_tile >= end_tiles_[level]) ++level;
-    const int first_row = (row_tile - (level > 0 ? end_tiles_[level - 1] : 0)) * Tile::rows;
-    const int rows = phase.pixels(gather.destination(), level) - first_row;
-    if (rows <= 0) return;
-
-    // Rows past the end repeat the last one, and are not stored.
-    if (thread_index() < Tile::rows) {
-      shared.rows[thread_index()] = find_row(phase, level, first_row + math::at_most(thread_index(), rows - 1));
+    if (thread_index() < tile.rows) {
+      const Job job = work_.jobs.at(block_index());
+      shared.targets[thread_index()] = work_.target(work_.runs.at(job.row_tile), thread_index(), job.phase);
+      if (thread_index() == 0) shared.job = job;
     }
     sync_block();
-    const Product product = multiply(shared, phase, level, first_column);
 
-    // The sums pass through shared memory, so that a warp reads and writes whole runs of channels.
+    const Job& job = shared.job;
+    Product product;
+    work_.for_each_term(
+        job, [](const Term& term) { return term.phase.steps(); },
+        [&](int index, StepRange steps) {
+          multiply(product, shared, work_.terms[index], steps);
+          sync_block();
+        });
+    const SplitSums split{work_.kernel.extras.partials, work_.kernel.extras.arrivals, job.slot};
+    if (job.splits > 1 && !split.total(product.sums(), job, Team{}, shared.arrived)) return;
+
+    product.for_each_sum([&](int row, int column, float sum) { shared.sums.at(row, column) = sum; });
     sync_block();
-    product.for_each_sum([&](int row, int column, float sum) { shared.sums[row][column] = sum; });
-    sync_block();
-    if (channels % piece_size == 0) {
-      finish<Lanes<piece_size>>(shared, rows, first_column);
+    if (work_.kernel.gather.destination().channels % piece_size == 0) {
+      finish<piece_size>(shared, job);
     } else {
-      finish<Lanes<1>>(shared, rows, first_column);
+      finish<1>(shared, job);
     }
   }
 
  private:
-  POMONA_DEVICE Row find_row(const ConvPhase& phase, int level, int row) const {
-    const Shape& source = kernel_.gather.source();
-    const Shape& destination = kernel_.gather.destination();
-    const int height = phase.y.places(destination.extents[level].height);
-    const int width = phase.x.places(destination.extents[level].width);
-    const int image = row / width / height;
-    const int y = row / width % height;
-    const int x = row % width;
-    const Position to{level, image, phase.y.origin + y * phase.y.step, phase.x.origin + x * phase.x.step};
-    return {Corner::at(static_cast<int>(source.first_pixel(level)), source.extents[level], image,
-                       y * phase.y.stride + phase.y.offset, x * phase.x.stride + phase.x.offset),
-            static_cast<int>(destination.pixel(to))};
-  }
-
-  POMONA_DEVICE Product multiply(Shared& shared, const ConvPhase& phase, int level, int first_column) const {
-    const Extent extent = kernel_.gather.source().extents[level];
-    const Patch patch(phase.y.taps, phase.x.taps, kernel_.gather.source().channels);
-    const int columns = kernel_.gather.destination().channels;
+  POMONA_DEVICE void multiply(Product& product, Shared& shared, const Term& term, StepRange steps) const {
+    // Rows past the end repeat the last one, and are not stored.
+    const PixelRun run = work_.runs.at(shared.job.row_tile);
     Corner corners[Left::turns];
 #pragma unroll
-    for (int turn = 0; turn < Left::turns; ++turn) corners[turn] = shared.rows[Left::own_line(turn)].corner;
+    for (int turn = 0; turn < Left::turns; ++turn) {
+      const Position at = term.corner(work_.runs.position(run, math::at_most(Left::own_line(turn), run.pixels - 1)));
+      corners[turn] = Corner{term.levels.pixel(at), at.y, at.x};
+    }
+    const int column = shared.job.column_tile * tile.columns + Right::own_line(0);
+    const int columns_left = work_.kernel.gather.destination().channels - column;
+    const Bf16* filter = in_row(term.filter, column, term.filter_pitch) + Index{term.phase.first_step} * step_depth;
+    const Extent extent = term.levels.extent(run.level);
 
-    Product product;
-    product.accumulate(shared.ring, phase.steps(), [&](typename Product::Stage& stage, int step) {
+    product.accumulate(shared.ring, steps.size(), [&](typename Product::Stage& stage, int step) {
+      const int element = (steps.first + step) * step_depth + Left::own_element();
 #pragma unroll
       for (int turn = 0; turn < Left::turns; ++turn) {
-        fill_piece(stage.left.own_piece(turn), !Tile::any_channels, [&](int i) {
-          return patch.locate(kernel_.source, extent, corners[turn], step * step_depth + Left::own_element() + i);
-        });
+        fill_piece(stage.left.own_piece(turn), !tile.by_element(),
+                   [&](int i) { return term.patch.locate(term.source, extent, corners[turn], element + i); });
       }
-      const int line = (phase.first_step + step) * columns + first_column + Right::own_line(0);
-      const Bf16* filter = in_row(kernel_.packed_filter + Right::own_element(), line, step_depth);
 #pragma unroll
       for (int turn = 0; turn < Right::turns; ++turn) {
-        copy_async(stage.right.own_piece(turn), filter + Index{turn} * Right::lines_per_turn * step_depth, true);
+        const int line = turn * Right::lines_per_turn;
+        copy_async(stage.right.own_piece(turn), in_row(filter + element, line, term.filter_pitch), line < columns_left);
       }
     });
-    return product;
   }
 
-  template <class Width>
-  POMONA_DEVICE void finish(const Shared& shared, int rows, int first_column) const {
-    using Value = typename Width::Value;
-    constexpr int across = Tile::columns / Width::count;
-    constexpr int down = threads / across;
-    // The residual may be the destination, so the compiler cannot move its loads above stores. Batches do that by hand.
-    constexpr int batch = Tile::rows / down < 8 ? Tile::rows / down : 8;
-    const int channels = kernel_.gather.destination().channels;
-    const int column = thread_index() % across * Width::count;
-    const int channel = first_column + column;
-    if (channel >= channels) return;
-    const Value bias = kernel_.bias ? Width::load(kernel_.bias + channel) : Value(0);
-    const auto offset = [&](int row) { return Index{shared.rows[row].destination_pixel} * channels + channel; };
-
+  template <int lanes>
+  POMONA_DEVICE void finish(Shared& shared, const Job& job) const {
+    using Epilogue = ConvEpilogue<Out, lanes, tile.columns>;
+    constexpr int batch = 4;
+    Epilogue epilogue(work_.kernel, job.column_tile * tile.columns, thread_index());
 #pragma unroll 1
-    for (int first = thread_index() / across; first < Tile::rows && first < rows; first += batch * down) {
-      Value residuals[batch] = {};
-      if (kernel_.residual) {
+    for (int first = 0; first < tile.rows / Epilogue::down; first += batch) {
+      typename Epilogue::Fetched fetched[batch];
 #pragma unroll
-        for (int i = 0; i < batch; ++i) residuals[i] = Width::load(kernel_.residual + offset(first + i * down));
-      }
-#pragma unroll
-      for (int i = 0; i < batch; ++i) {
-        const int row = first + i * down;
-        if (row >= rows) break;
-        const Value sum = Width::load(&shared.sums[row][column]) + bias + residuals[i];
-        Width::store(kernel_.destination + offset(row), math::activate(kernel_.activation, sum));
-      }
+      for (int i = 0; i < batch; ++i) fetched[i] = epilogue.fetch(shared.targets[epilogue.row(first + i)]);
+      epilogue.finish(
+          fetched, [&](int i) { return shared.sums.template read<lanes>(epilogue.row(first + i), epilogue.column()); });
     }
+    if (!work_.kernel.extras.moments) return;
+    sync_block();
+    epilogue.write_moments(job.row_tile, Team{}, shared.sums);
   }
 
-  math::Convolve<Bf16, float, Out> kernel_;
-  int end_tiles_[Shape::max_levels] = {};  ///< The number of row tiles up to and including each level.
+  ConvWork<Out> work_;
 };
-
-template <class Out>
-void enqueue(const Stream& stream, const Planned<math::Convolve<Bf16, float, Out>>& planned) {
-  const math::ConvGather& gather = planned.kernel.gather;
-  require(can_gather(planned.plan.tile, gather), "this tile cannot gather ", gather.source().channels, " channels");
-  with_tile_type(planned.plan.tile, [&]<class Type>(Type) {
-    stream.launch(block_count(gather, planned.plan.tile), ConvolveBlock<Type, Out>(planned.kernel));
-  });
-}
-
-template <class Out>
-void enqueue(const Stream& stream, const math::Convolve<Bf16, float, Out>& kernel) {
-  const ConvPlan plan = plan_convolution(kernel.gather, stream.multiprocessors());
-  enqueue(stream, Planned<math::Convolve<Bf16, float, Out>>{kernel, plan});
-}
 
 }  // namespace pomona::cuda

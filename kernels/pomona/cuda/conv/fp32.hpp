@@ -3,6 +3,7 @@
 #pragma once
 
 #include "pomona/cuda/conv/pack_filter.hpp"
+#include "pomona/cuda/conv/tiles.hpp"
 #include "pomona/cuda/traversals.hpp"
 
 namespace pomona::cuda {

@@ -1,9 +1,7 @@
 // The order in which a convolution's sums are taken, and the filter layout that follows from it.
 //
-// A phase sums over its patch: tap row, then tap column, then source channel. The sum advances in steps of step_depth
-// elements. A packed bf16 filter is [step][destination channel][step_depth], so that a tile reads one contiguous run
-// for each step. Phases follow one another, and each is padded with zeros to whole steps. A tile that
-// overhangs the channels reads on, into sums that are never stored, so a margin of zeros ends the filter.
+// A phase sums over its patch: tap row, then tap column, then source channel. A packed bf16 filter has one line for
+// each destination channel, in which the phases follow one another, each padded with zeros to whole steps.
 #pragma once
 
 #include "pomona/math/conv.hpp"
@@ -11,7 +9,8 @@
 namespace pomona::cuda {
 
 inline constexpr int step_depth = 32;
-inline constexpr int most_tile_columns = 128;
+/// The number of bf16 elements in the 16 bytes that one asynchronous copy moves.
+inline constexpr int piece_size = 8;
 
 /// The destination pixels whose row and column leave the same remainders by the stride, and so share their taps.
 struct ConvPhase {
@@ -34,12 +33,6 @@ struct ConvPhase {
   POMONA_HD int steps() const { return divide_up(depth, step_depth); }
   POMONA_HD int end_step() const { return first_step + steps(); }
 
-  /// The number of this phase's pixels in one level of the destination.
-  POMONA_HD int pixels(const Shape& destination, int level) const {
-    const Extent extent = destination.extents[level];
-    return destination.batch * y.places(extent.height) * x.places(extent.width);
-  }
-
  private:
   POMONA_HD static ConvPhase make(const math::ConvGather& gather, int number, int step) {
     const math::PhaseAxis down = gather.axis(number / gather.phases_per_axis());
@@ -57,7 +50,7 @@ inline int packed_steps(const math::ConvGather& gather) {
 }
 
 inline Index packed_filter_size(const math::ConvGather& gather) {
-  return (Index{packed_steps(gather)} * gather.destination().channels + most_tile_columns) * step_depth;
+  return Index{packed_steps(gather)} * step_depth * gather.destination().channels;
 }
 
 }  // namespace pomona::cuda

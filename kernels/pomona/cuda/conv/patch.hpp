@@ -6,7 +6,7 @@
 #include "pomona/core/bf16.hpp"
 #include "pomona/core/shape.hpp"
 #include "pomona/cuda/conv/divisor.hpp"
-#include "pomona/cuda/conv/tiles.hpp"
+#include "pomona/cuda/conv/packing.hpp"
 #include "pomona/cuda/lanes.hpp"
 
 namespace pomona::cuda {
@@ -42,10 +42,6 @@ POMONA_DEVICE void fill_piece(Piece* piece, bool contiguous, Locate locate) {
 /// The top left of a patch, which may lie in the padding. `pixel` counts from the start of the whole tensor.
 struct Corner {
   int pixel, y, x;
-
-  POMONA_DEVICE static Corner at(int first_pixel, Extent extent, int image, int top, int left) {
-    return {first_pixel + (image * extent.height + top) * extent.width + left, top, left};
-  }
 };
 
 struct Tap {
@@ -55,10 +51,12 @@ struct Tap {
 /// Numbers a patch's elements by row, column and channel.
 class Patch {
  public:
-  POMONA_HD Patch(int height, int width, int channels)
+  Patch() = default;
+  Patch(int height, int width, int channels)
       : size_(height * width * channels), channels_(channels), by_channels_(channels), by_width_(width) {}
 
   POMONA_HD int size() const { return size_; }
+  POMONA_HD int channels() const { return channels_; }
 
   POMONA_HD Tap tap(int element) const {
     const auto [place, channel] = by_channels_.divide(element);
@@ -79,8 +77,8 @@ class Patch {
   POMONA_DEVICE static bool all(bool a, bool b, bool c) { return a && b && c; }
   POMONA_DEVICE static bool within(int i, int side) { return static_cast<unsigned>(i) < static_cast<unsigned>(side); }
 
-  int size_;
-  int channels_;
+  int size_ = 0;
+  int channels_ = 0;
   Divisor by_channels_;
   Divisor by_width_;
 };

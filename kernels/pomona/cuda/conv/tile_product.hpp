@@ -5,41 +5,16 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
 
-#include "pomona/core/error.hpp"
 #include "pomona/cuda/conv/patch.hpp"
-#include "pomona/cuda/conv/tiles.hpp"
+#include "pomona/cuda/conv/tile_shapes.hpp"
 
 namespace pomona::cuda {
 
-inline constexpr int tile_threads = 4 * warp_size;
-
-/// A Tile as a type.
-template <std::size_t index>
-struct TileType {
-  static constexpr int rows = tiles[index].rows;
-  static constexpr int columns = tiles[index].columns;
-  static constexpr bool any_channels = tiles[index].any_channels;
-  /// As many as fit without spilling registers.
-  static constexpr int resident_blocks = any_channels || rows * columns > 128 * 64 ? 2
-                                         : rows* columns > 64 * 64                 ? 3
-                                                                                   : 4;
-  static_assert(columns <= most_tile_columns);
-};
-
-/// Calls visit(TileType) for a tile that is known only at run time.
-template <std::size_t index = 0, class Visit>
-void with_tile_type(Tile tile, Visit visit) {
-  if (tile == tiles[index]) {
-    visit(TileType<index>{});
-  } else if constexpr (index + 1 < tiles.size()) {
-    with_tile_type<index + 1>(tile, visit);
-  } else {
-    fail("there is no convolution tile of ", tile.rows, 'x', tile.columns);
-  }
-}
+/// As many blocks of a tile as fit in a multiprocessor without spilling registers.
+template <Tile tile>
+inline constexpr int resident_tiles = tile.by_element() || tile.area() > 128 * 64 ? 2 : (tile.rows > 64 ? 3 : 4);
 
 /// A bf16 matrix in shared memory. The pieces of each line are permuted, so that the same piece of eight successive
 /// lines, which is what ldmatrix reads at once, covers all 32 banks.
@@ -48,7 +23,7 @@ struct SwizzledMatrix {
   static constexpr int pieces_across = length / piece_size;
   static constexpr int period = std::min(pieces_across, 8);
   /// In each turn, every thread fills one piece.
-  static constexpr int lines_per_turn = tile_threads / pieces_across;
+  static constexpr int lines_per_turn = team_threads / pieces_across;
   static constexpr int turns = lines / lines_per_turn;
   static_assert(lines_per_turn % 8 == 0 && lines % lines_per_turn == 0);
 
@@ -70,7 +45,7 @@ struct SwizzledMatrix {
 /// in the filter gradient's sum over pixels.
 enum class Lines { along_sum, across_sum };
 
-template <class Tile, Lines direction>
+template <Tile tile, Lines direction>
 class TileProduct {
   static constexpr bool transposed = direction == Lines::across_sum;
 
@@ -80,15 +55,16 @@ class TileProduct {
  public:
   static constexpr int stages = 4;
 
-  using Left = Operand<Tile::rows>;
-  using Right = Operand<Tile::columns>;
+  using Left = Operand<tile.rows>;
+  using Right = Operand<tile.columns>;
 
   struct Stage {
     Left left;
     Right right;
   };
 
-  /// Adds `steps` steps to the sums. fill(stage, step) starts loading this thread's pieces of one step.
+  /// Adds `steps` steps to the sums. fill(stage, step) starts loading this thread's pieces of one step. The ring is
+  /// free again after a barrier.
   template <class Fill>
   POMONA_DEVICE void accumulate(Stage (&ring)[stages], int steps, Fill fill) {
     constexpr int ahead = stages - 1;
@@ -121,27 +97,28 @@ class TileProduct {
     for (; step < steps; ++step) advance(step, [] {});
   }
 
-  /// Calls visit(row, column, sum) for this thread's share of the tile.
+  /// This thread's share of the tile.
+  POMONA_DEVICE auto& sums() { return sums_; }
+
+  /// Calls visit(row, column, sum) for each of sums().
   template <class Visit>
   POMONA_DEVICE void for_each_sum(Visit visit) const {
 #pragma unroll
-    for (int down = 0; down < fragments_down; ++down) {
+    for (int quad = 0; quad < fragments_down * quads_across; ++quad) {
 #pragma unroll
-      for (int across = 0; across < 2 * fragments_across; ++across) {
-#pragma unroll
-        for (int i = 0; i < 4; ++i) {
-          visit(first_row() + down * side + i / 2 * 8 + lane() / 4,
-                first_column() + across * 8 + lane() % 4 * 2 + i % 2, sums_[down][across][i]);
-        }
+      for (int i = 0; i < 4; ++i) {
+        visit(first_row() + lane() / 4 + (quad / quads_across * side + i / 2 * 8),
+              first_column() + lane() % 4 * 2 + (quad % quads_across * 8 + i % 2), sums_[quad][i]);
       }
     }
   }
 
  private:
   static constexpr int side = 16;  ///< Of a fragment, which is square.
-  static constexpr int warp_columns = warps_across(Tile::columns);
-  static constexpr int fragments_across = Tile::columns / warp_columns / side;
-  static constexpr int fragments_down = Tile::rows / (tile_threads / warp_size / warp_columns) / side;
+  static constexpr int warp_columns = warps_across(tile.columns);
+  static constexpr int fragments_across = tile.columns / warp_columns / side;
+  static constexpr int fragments_down = tile.rows / (team_threads / warp_size / warp_columns) / side;
+  static constexpr int quads_across = 2 * fragments_across;
   static_assert(step_depth == 2 * side);
 
   struct Fragments {
@@ -187,13 +164,13 @@ class TileProduct {
 #pragma unroll
       for (int across = 0; across < fragments_across; ++across) {
         const auto& right = fragments.right[across];
-        multiply_add(sums_[down][2 * across], fragments.left[down], right[0], right[1]);
-        multiply_add(sums_[down][2 * across + 1], fragments.left[down], right[2], right[3]);
+        multiply_add(sums_[down * quads_across + 2 * across], fragments.left[down], right[0], right[1]);
+        multiply_add(sums_[down * quads_across + 2 * across + 1], fragments.left[down], right[2], right[3]);
       }
     }
   }
 
-  float sums_[fragments_down][2 * fragments_across][4] = {};
+  float sums_[fragments_down * quads_across][4] = {};
 };
 
 }  // namespace pomona::cuda

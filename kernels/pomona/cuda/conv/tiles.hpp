@@ -1,131 +1,105 @@
-// How a convolution is cut into blocks. Ordinary host code: a small cost model, with no timing and no device.
+// Chooses a convolution's tile and splits. Ordinary host code, with no timing and no device.
+//
+// Splits change the rounding and the memory needed, so they follow from the shape, as if every GPU had an H100's
+// multiprocessors. Only the tile of a sum that is not split, or whose splits are settled, looks at their real number.
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <limits>
 
-#include "pomona/cuda/conv/packing.hpp"
+#include "pomona/cuda/conv/costs.hpp"
 
 namespace pomona::cuda {
 
-/// The number of bf16 elements in the 16 bytes that one asynchronous copy moves.
-inline constexpr int piece_size = 8;
+inline constexpr int nominal_multiprocessors = 132;
 
-/// One block's share of a matrix product. Rows come from the operand that is gathered from patches.
-struct Tile {
-  int rows;
-  int columns;
-  /// Whether it can also gather element by element, as channel counts that piece_size does not divide demand.
-  bool any_channels;
-
-  friend bool operator==(const Tile&, const Tile&) = default;
+/// The tiles that a GPU may use. Each set includes the one before.
+enum class TileSet {
+  portable,
+  /// Hopper tiles whose every instruction form is known to be right on real hardware.
+  confirmed,
+  all,
 };
 
-/// A block has four warps: two by two, or one above another where the tile is narrow.
-constexpr int warps_across(int columns) { return columns > 32 ? 2 : 1; }
+struct Gpu {
+  TileSet tiles = TileSet::confirmed;
+  int multiprocessors = nominal_multiprocessors;
 
-/// On equal cost the earlier tile wins. Gathering by element needs registers that the large tiles cannot spare.
-inline constexpr std::array<Tile, 6> tiles{
-    {{128, 128, false}, {128, 64, false}, {64, 64, false}, {128, 32, false}, {64, 64, true}, {128, 32, true}}};
-
-struct ConvPlan {
-  Tile tile;
-  int splits = 1;  ///< Of the filter gradient's sum over pixels.
-};
-
-/// A Convolve or FilterGradient kernel whose plan is given rather than chosen, so that any tile can be tested or timed.
-template <class Kernel>
-struct Planned {
-  Kernel kernel;
-  ConvPlan plan;
-};
-
-inline math::ConvWorkspace convolution_workspace(const math::ConvGather& /*gather*/) { return {}; }
-
-inline bool can_gather(Tile tile, const math::ConvGather& gather) {
-  return tile.any_channels || gather.source().channels % piece_size == 0;
-}
-
-inline bool can_gather(Tile tile, const math::ConvGeometry& geometry) {
-  return can_gather(tile, {geometry, math::ConvPass::forward}) &&
-         can_gather(tile, {geometry, math::ConvPass::input_gradient});
-}
-
-/// No tile spans two levels. The first phase is the largest, and every phase is given as many tiles.
-inline int row_tiles_before(const math::ConvGather& gather, int rows, int level) {
-  const ConvPhase largest = ConvPhase::at(gather, 0);
-  int count = 0;
-  for (int finer = 0; finer < level; ++finer) count += divide_up(largest.pixels(gather.destination(), finer), rows);
-  return count;
-}
-
-inline Index block_count(const math::ConvGather& gather, Tile tile) {
-  const Shape& destination = gather.destination();
-  return Index{row_tiles_before(gather, tile.rows, destination.levels)} * ConvPhase::count(gather) *
-         divide_up(destination.channels, tile.columns);
-}
-
-/// No step of the filter gradient's sum spans two levels.
-inline int pixel_steps_before(const Shape& output, int level) {
-  Index count = 0;
-  for (int finer = 0; finer < level; ++finer) {
-    count += divide_up(output.extents[finer].area() * output.batch, Index{step_depth});
+  bool offers(Tile tile) const {
+    return tile.method != Method::wgmma || tiles >= (tile.rows == 256 ? TileSet::confirmed : TileSet::all);
   }
-  return static_cast<int>(count);
-}
+};
 
-inline Index block_count(const math::ConvGeometry& geometry, ConvPlan plan) {
-  return Index{plan.splits} * divide_up(geometry.patch_size(), plan.tile.rows) *
-         divide_up(geometry.output.channels, plan.tile.columns);
-}
+/// Keeps the cheapest of the plans that it is shown. More splits must gain 5%, since they also cost memory.
+template <class Problem>
+class PlanSearch {
+ public:
+  PlanSearch(const Problem& problem, Gpu gpu) : problem_(problem), gpu_(gpu) {}
 
-/// The time taken by the busiest multiprocessor. Shared memory, at 128 bytes a clock, is what limits mma.sync.
-inline Index estimate_clocks(Tile tile, Index blocks, int steps, int multiprocessors) {
-  constexpr int bytes_per_clock = 128;
-  constexpr int stall_clocks = 200;  // A guess at what each step waits when no other block fills its gaps.
-  const int across = warps_across(tile.columns);
-  const int lines_moved = tile.rows * (1 + across) + tile.columns * (1 + 4 / across);  // One write, a read per warp.
-  const Index step_clocks = lines_moved * step_depth * 2 / bytes_per_clock;
-  const Index result_clocks = tile.rows * tile.columns * 8 / bytes_per_clock;
-  const Index turns = divide_up(blocks, Index{multiprocessors});
-  return steps * std::max(turns * step_clocks, step_clocks + stall_clocks) + turns * result_clocks;
-}
+  void consider(ConvPlan plan) {
+    if (!gpu_.offers(plan.tile) || !suits(plan.tile, problem_)) return;
+    const Index clocks = costs::clocks(plan, problem_, gpu_.multiprocessors);
+    if (clocks + (plan.splits > best_.splits ? clocks / 20 : 0) >= least_) return;
+    least_ = clocks;
+    best_ = plan;
+  }
 
-template <class Problem, class Cost>
-ConvPlan cheapest_plan(const Problem& problem, int most_splits, Cost cost) {
-  ConvPlan best{};
-  Index least = std::numeric_limits<Index>::max();
-  for (const Tile tile : tiles) {
-    if (!can_gather(tile, problem)) continue;
-    for (int splits = 1; splits <= most_splits; ++splits) {
-      const Index clocks = cost(ConvPlan{tile, splits});
-      if (clocks >= least) continue;
-      least = clocks;
-      best = {tile, splits};
+  ConvPlan consider_each_tile(int splits) {
+    for (const Tile tile : tiles) consider({tile, splits});
+    return best_;
+  }
+
+  ConvPlan best() const { return best_; }
+
+ private:
+  Problem problem_;
+  Gpu gpu_;
+  ConvPlan best_{};
+  Index least_ = std::numeric_limits<Index>::max();
+};
+
+/// The tiles of a last, partial wave may be split until they fill it, if their partial sums fit in `room`.
+inline ConvPlan plan_convolution(const ConvProblem& problem, Gpu gpu, math::ConvWorkspace room) {
+  constexpr int most_splits = 16;
+  PlanSearch search(problem, Gpu{gpu.tiles});
+  search.consider_each_tile(1);
+  for (int splits = 2; splits <= most_splits; ++splits) {
+    for (const Tile tile : tiles) {
+      const TileGrid grid = tile_grid(tile, problem);
+      const Index left_over = grid.count() % nominal_multiprocessors;
+      const ConvPlan plan{tile, splits, static_cast<int>(grid.count() - left_over)};
+      const auto [partials, arrivals] = workspace_of(plan, grid);
+      const bool fits = partials <= room.partials && arrivals <= room.arrivals;
+      if (fits && left_over * splits <= nominal_multiprocessors && tile.method != Method::mma_by_tap) {
+        search.consider(plan);
+      }
     }
   }
-  return best;
+  return search.best().splits > 1 ? search.best() : PlanSearch(problem, gpu).consider_each_tile(1);
 }
 
-/// Every tile takes its sums in the same order, so this choice may depend on the device.
-inline ConvPlan plan_convolution(const math::ConvGather& gather, int multiprocessors) {
-  const int mean_steps = divide_up(packed_steps(gather), ConvPhase::count(gather));
-  return cheapest_plan(gather, 1, [&](ConvPlan plan) {
-    return estimate_clocks(plan.tile, block_count(gather, plan.tile), mean_steps, multiprocessors);
-  });
+/// Enough for the best plan on any GPU, with moments or without.
+inline math::ConvWorkspace convolution_workspace(const math::ConvGather& gather) {
+  constexpr Index unlimited = std::numeric_limits<Index>::max();
+  math::ConvWorkspace most;
+  for (const TileSet set : {TileSet::portable, TileSet::confirmed}) {
+    for (const bool moments : {false, true}) {
+      if (moments && !gather.forward()) continue;
+      const ConvProblem problem{gather, 0, moments};
+      const ConvPlan plan = plan_convolution(problem, {set}, {unlimited, unlimited});
+      const auto [partials, arrivals] = workspace_of(plan, tile_grid(plan.tile, problem));
+      most = {std::max(most.partials, partials), std::max(most.arrivals, arrivals)};
+    }
+  }
+  return most;
 }
 
-/// Splits change the rounding and the size of `partials`, so they follow from the shape alone, as if on an H100.
-inline ConvPlan plan_filter_gradient(const math::ConvGeometry& geometry) {
-  constexpr int multiprocessors = 132;
-  constexpr int partials_per_clock = 256;  // Each is written and read back: 8 bytes, at about 2 KiB a clock.
-  constexpr int least_steps = 8;           // A shorter sum mostly fills and drains the pipeline.
-  const int steps = pixel_steps_before(geometry.output, geometry.output.levels);
-  return cheapest_plan(geometry, std::clamp(steps / least_steps, 1, 2 * multiprocessors), [&](ConvPlan plan) {
-    return estimate_clocks(plan.tile, block_count(geometry, plan), divide_up(steps, plan.splits), multiprocessors) +
-           plan.splits * filter_size(geometry) / partials_per_clock;
-  });
+inline ConvPlan plan_filter_gradient(const math::ConvGeometry& geometry, Gpu gpu = {}) {
+  constexpr Index least_pixels = 256;  // A shorter sum mostly fills and drains the pipeline.
+  const Index most_splits = std::clamp<Index>(geometry.output.pixels() / least_pixels, 1, nominal_multiprocessors);
+  PlanSearch search(geometry, Gpu{});
+  for (int splits = 1; splits <= most_splits; ++splits) search.consider_each_tile(splits);
+  return PlanSearch(geometry, gpu).consider_each_tile(search.best().splits);
 }
 
 }  // namespace pomona::cuda
