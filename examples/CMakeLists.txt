@@ -1,3 +1,4 @@
+enable_testing()
 file(GLOB programs CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(program ${programs})
   cmake_path(GET program PARENT_PATH folder)

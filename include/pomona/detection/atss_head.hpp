@@ -46,7 +46,13 @@ class AtssHead {
 
   template <class G>
   Losses<G> losses(const DenseOutputs<G>& outputs, const Photos<G>& photos, const Objects<G>& objects) const {
-    const AnchorLosses<G> loss(atss_assign(anchors(outputs.deltas.shape), photos, objects));
+    return losses_for(outputs, atss_assign(anchors(outputs.deltas.shape), photos, objects));
+  }
+
+  /// For any assigner's targets.
+  template <class G>
+  static Losses<G> losses_for(const DenseOutputs<G>& outputs, AnchorTargets<G> targets) {
+    const AnchorLosses<G> loss(targets);
     using By = typename AnchorLosses<G>::By;
     return {
         loss("class_loss", math::FocalLoss{outputs.class_logits.shape.channels}, outputs.class_logits, &By::positives),
@@ -58,6 +64,8 @@ class AtssHead {
   Detections<G> detections(const DenseOutputs<G>& outputs, const Photos<G>& photos, const SelectionRules& rules) const {
     return decode_anchors("detections", outputs, anchors(outputs.deltas.shape), coder, photos, rules);
   }
+
+  math::AnchorGrid anchors(const Shape& pyramid) const { return math::AnchorGrid::of(pyramid, finest_stride_, {8}); }
 
  private:
   static constexpr math::DeltaCoder coder{.shift_deviation = 0.1, .size_deviation = 0.2};
@@ -73,8 +81,6 @@ class AtssHead {
       scales_.push_back((scope / "scales" / level).parameter("scale", {}, init::constant(1)));
     }
   }
-
-  math::AnchorGrid anchors(const Shape& pyramid) const { return math::AnchorGrid::of(pyramid, finest_stride_, {8}); }
 
   int finest_stride_;
   Tower class_tower_, box_tower_;
