@@ -3,3 +3,4 @@
 
 #include "pomona/data/load_dataset.hpp"
 #include "pomona/data/load_mask_dataset.hpp"
+#include "pomona/data/shared_photos.hpp"

@@ -2,45 +2,15 @@
 
 #include <doctest/doctest.h>
 
+#include "data/label_cases.hpp"
 #include "pomona/core/random.hpp"
+#include "pomona/data/read_photo.hpp"
 #include "pomona/eval/average_precision.hpp"
-#include "support/temporary_folder.hpp"
 
 namespace pomona {
 namespace {
 
-using doctest::Contains;
-using Names = std::vector<std::string>;
-using Corners = BasicBox<double>;
-
-Path label_case(const std::string& name) { return Path(POMONA_FIXTURES) / "cases" / name; }
-std::string bytes_of_case(const std::string& name) { return read_file(label_case(name), most_label_bytes); }
-Dataset load_case(const std::string& name) { return load_dataset(label_case(name), {.point_box = 40}); }
-
-/// The cases all show three apples in 40 x 40 boxes.
-void check_the_three(const Photo& photo) {
-  CHECK(photo.size == Extent{480, 640});
-  REQUIRE(photo.objects.size() == 3);
-  CHECK(photo.objects_to_find() == 3);
-  CHECK(photo.objects[0].box == Corners{80, 100, 120, 140});
-  CHECK(photo.objects[1].box == Corners{300, 220, 340, 260});
-  CHECK(photo.objects[2].box == Corners{480, 380, 520, 420});
-}
-
-bool warns(const Dataset& dataset, std::string_view words) {
-  return comma_separated(dataset.warnings).find(words) != std::string::npos;
-}
-
-/// A folder that holds row1.jpg, to write label files in.
-struct Workspace : test::TemporaryFolder {
-  Workspace() { add_photo("row1.jpg"); }
-
-  void add_photo(const Path& name, const std::string& from = "row1.jpg") const { write(name, bytes_of_case(from)); }
-
-  Dataset load(const std::string& bytes, const LoadOptions& options = {.point_box = 40}) const {
-    return load_dataset(write("labels.json", bytes), options);
-  }
-};
+using namespace test;
 
 /// Each of `shapes` is the inside of an annotation.
 std::string coco(const Names& shapes, const std::string& images = R"({"id": 1, "file_name": "row1.jpg"})",
@@ -73,16 +43,32 @@ TEST_CASE("label files from every program give the three apples") {
   };
   const Case cases[] = {
       {"01_via1_regions_object.json", {"fruit"}},
+      {"02_via1_points.csv", {"fruit"}},
       {"03_via2_project.json", {"apple"}},
+      {"05_via2_file_url.csv", {"apple"}},
       {"06_via2_polyline.json", {"apple"}, {"lines left out, as they are not objects to count: 1 (row1.jpg)"}},
       {"07_via_coco_old.json", {"apple"}},
       {"08_via_coco_points.json", {"apple"}},
+      {"09_labelme_corner_order.json", {"apple"}},
+      {"10_labelme_circle_point.json", {"apple"}},
+      {"11_labelme_windows_path.json", {"apple"}},
+      {"12_labelme_image_data.json", {"apple"}},
+      {"13_labelme_old.json", {"apple"}},
+      {"15_labelme_mask_linestrip.json", {"apple"}, {"lines left out, as they are not objects to count: 1"}},
+      {"16_labelme_exif6.json", {"apple"}},
       {"18_coco_roboflow.json", {"apple"}},
       {"19_coco_label_studio.json", {"apple"}},
       {"20_coco_cvat_rle.json", {"apple"}, {"iscrowd 1: 3"}},
       {"21_coco_sparse_ids.json", {"apple", "pear"}},
       {"22_coco_bad_boxes.json", {"apple"}, {"no area: 1", "outside the photo: 1"}},
       {"23_coco_exif6_stored_frame.json", {"apple"}, {"turned upright"}},
+      {"25_yolo_roboflow/data.yaml", {"apple"}},
+      {"26_yolo_polygons/data.yaml", {"apple"}, {"lead nowhere here", "same photos as train"}},
+      {"28_yolo_decimal_comma/data.yaml", {"apple"}},
+      {"29_voc_size_zero.xml", {"apple"}},
+      {"30_voc_floats.xml", {"apple"}, {"no area: 1"}},
+      {"31_points", {"apples"}},
+      {"31_points/row1-apples.txt", {"apples"}},
       {"32_via2_image_kinds.json", {"fruit"}},
   };
   for (const Case& expected : cases) {
@@ -90,6 +76,7 @@ TEST_CASE("label files from every program give the three apples") {
     const Dataset dataset = load_case(expected.name);
     check_the_three(dataset.photos.at(0));
     for (const Object& object : dataset.photos[0].objects) CHECK(object.label == 0);
+    CHECK(read_photo(dataset.photos[0]).pixel(120, 100)[1] < 60);
     CHECK(dataset.classes == expected.classes);
     CHECK(dataset.warnings.size() == expected.warnings.size());
     for (const std::string& words : expected.warnings) CHECK(warns(dataset, words));
@@ -111,7 +98,8 @@ TEST_CASE("VIA's shapes mix within a photo") {
 }
 
 TEST_CASE("points need a size, and their boxes are clipped without a warning") {
-  for (const std::string name : {"04_via2_mixed_shapes.json", "08_via_coco_points.json"}) {
+  for (const std::string name : {"02_via1_points.csv", "04_via2_mixed_shapes.json", "08_via_coco_points.json",
+                                 "10_labelme_circle_point.json", "31_points"}) {
     CHECK_THROWS_WITH_AS(load_dataset(label_case(name)), Contains("--point-box"), Error);
   }
   CHECK_THROWS_WITH_AS(Workspace().load(via({""}), {.point_box = -1}), Contains("--point-box"), Error);
@@ -206,7 +194,7 @@ TEST_CASE("VIA's class comes from its one attribute, or from the one asked for")
   CHECK(folder.load(two, {40, "size"}).classes == Names{"big"});
   CHECK_THROWS_WITH_AS(folder.load(two, {40, "colour"}), Contains("no region has the attribute 'colour'"), Error);
 
-  CHECK(warns(folder.load(via({R"("kind": "pear")", ""})), "regions with no 'kind', read as pear: 1"));
+  CHECK(warns(folder.load(via({R"("kind": "pear")", ""})), "objects with no 'kind', read as pear: 1"));
   CHECK_THROWS_WITH_AS(folder.load(via({R"("kind": "pear")", "", R"("kind": "fig")"})), Contains("no 'kind'"), Error);
 }
 
@@ -242,6 +230,12 @@ TEST_CASE("photos are found by their path, then by their last component") {
   const auto path = [&](const std::string& name) { return folder.load(via({""}, name)).photos.at(0).path; };
   CHECK(path(R"(rows\\row1.jpg)") == folder / "rows/row1.jpg");
   CHECK(path(R"(file://D:\\old\\only.jpg)") == folder / "images/only.jpg");
+  for (const std::string name : {"ONLY.JPG", "only", "/data/upload/1/0a1b2c3d-only.jpg"}) {
+    CHECK(path(name) == folder / "images/only.jpg");
+  }
+  folder.add_photo("val2017/far.jpg");
+  const std::string far = coco({}, R"({"id": 1, "file_name": "far.jpg"})");
+  CHECK(load_dataset(folder.write("annotations/instances_val2017.json", far)).photos.size() == 1);
   CHECK(load_dataset(folder.write("annotations/a.json", via({}, "only.jpg"))).photos.at(0).size == Extent{480, 640});
   CHECK_THROWS_WITH_AS(path("old/row1.jpg"), Contains("old/row1.jpg could be"), Error);
   CHECK_THROWS_WITH_AS(path("absent.jpg"), Contains("labels.json: cannot find the photo absent.jpg"), Error);
@@ -258,19 +252,18 @@ TEST_CASE("a file saved again on Windows reads the same") {
 TEST_CASE("a missing, empty, cut-off or foreign file gets one line that names it") {
   const Workspace folder;
   CHECK_THROWS_WITH_AS(load_case("absent.json"), Contains("absent.json: No such file"), Error);
-  CHECK_THROWS_WITH_AS(load_dataset(folder.path()), Contains("this is a folder"), Error);
+  CHECK_THROWS_WITH_AS(load_dataset(folder.path()), Contains("there are no labels in this folder"), Error);
   CHECK_THROWS_WITH_AS(folder.load(" \n"), Contains("labels.json: the file is empty"), Error);
   CHECK_THROWS_WITH_AS(folder.load(coco({}).substr(0, 30)), Contains("labels.json: the file is cut off"), Error);
   CHECK_THROWS_WITH_AS(folder.load("{\n \"a\": ?}"), Contains("line 2, column 7"), Error);
   CHECK_THROWS_WITH_AS(folder.load("[1e999]"), Contains("too large"), Error);
   CHECK_THROWS_WITH_AS(folder.load("[]"), Contains("no known label format"), Error);
   CHECK_THROWS_WITH_AS(folder.load(R"({"project": {}, "file": {}, "metadata": {}})"), Contains("VIA 3"), Error);
-  CHECK_THROWS_WITH_AS(load_case("09_labelme_corner_order.json"), Contains("LabelMe"), Error);
   CHECK_THROWS_WITH_AS(load_case("17_labelme_gbk.json"), Contains("UTF-8"), Error);
   CHECK_THROWS_WITH_AS(load_case("33_via2_truncated_image.json"), Contains("row1_truncated.jpg"), Error);
-  for (const std::string name : {"02_via1_points.csv", "29_voc_size_zero.xml", "row1.jpg"}) {
-    CHECK_THROWS_WITH_AS(load_case(name), Contains("labels are read from COCO JSON"), Error);
-  }
+  CHECK_THROWS_WITH_AS(load_case("row1.jpg"), Contains("labels are read from COCO"), Error);
+  CHECK_THROWS_WITH_AS(folder.load("{" + via_record("row1.jpg", {""}) + ", " + via_record("row1.jpg", {}) + "}"),
+                       Contains("appears twice"), Error);
 }
 
 TEST_CASE("whatever replaces a value, loading gives sound boxes or one line of error") {

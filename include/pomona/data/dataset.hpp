@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <variant>
@@ -39,11 +40,19 @@ struct Photo {
   int objects_to_find() const { return static_cast<int>(std::ranges::count(objects, false, &Object::crowd)); }
 };
 
+/// One kind of repair or oddity in the labels.
+struct Finding {
+  std::string what;
+  std::size_t count = 0;
+  std::vector<std::string> places;  ///< Every photo, file or class that it concerns.
+};
+
 struct Dataset {
   std::vector<std::string> classes;
   std::vector<Photo> photos;
-  std::vector<std::string> warnings;
-  std::vector<Id> class_ids;  ///< One for each class, or none.
+  std::vector<std::string> warnings;  ///< A line for each finding.
+  std::vector<Id> class_ids;          ///< One for each class, or none.
+  std::vector<Finding> findings;
 
   /// Photos and classes with no id of their own are numbered from 1.
   Id photo_id(std::size_t index) const { return photos[index].id.value_or(static_cast<std::int64_t>(index + 1)); }
@@ -59,6 +68,11 @@ std::string comma_separated(const Names& names) {
   return list;
 }
 
+inline std::string first_few(const std::vector<std::string>& names) {
+  const std::size_t shown = std::min<std::size_t>(names.size(), 3);
+  return comma_separated(std::span(names).first(shown)) + (names.size() > shown ? ", ..." : "");
+}
+
 /// `names.size()` if it is not there.
 inline std::size_t index_of(const std::vector<std::string>& names, const std::string& name) {
   return static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
@@ -69,10 +83,12 @@ inline std::size_t index_of(const std::vector<std::string>& names, const std::st
 inline Dataset with_classes(Dataset dataset, const std::vector<std::string>& model_classes) {
   if (dataset.classes.size() == 1 && model_classes.size() == 1) dataset.classes = model_classes;
 
+  std::vector<std::size_t> model_labels;
+  for (const std::string& name : dataset.classes) model_labels.push_back(index_of(model_classes, name));
   for (Photo& photo : dataset.photos) {
     for (Object& object : photo.objects) {
       const std::string& name = dataset.classes[object.label];
-      const std::size_t label = index_of(model_classes, name);
+      const std::size_t label = model_labels[object.label];
       if (label == model_classes.size()) {
         fail("the model does not know the class '", name, "': the data has ", comma_separated(dataset.classes),
              " and the model has ", comma_separated(model_classes));

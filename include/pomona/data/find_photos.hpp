@@ -37,6 +37,39 @@ inline std::vector<Path> entries_of(const Path& folder) {
   return entries;
 }
 
+/// The files at any depth that are not hidden, sorted. A link to a folder is followed unless it overlaps one that is
+/// searched already.
+inline std::vector<Path> files_under(const Path& folder) {
+  namespace fs = std::filesystem;
+  std::vector<Path> files;
+  try {
+    std::vector<Path> searched{canonical(folder)};
+    const auto is_new = [&](const Path& target) {
+      const auto overlaps = [&](const Path& other) {
+        const auto [own_rest, other_rest] = std::mismatch(target.begin(), target.end(), other.begin(), other.end());
+        return own_rest == target.end() || other_rest == other.end();
+      };
+      if (std::ranges::any_of(searched, overlaps)) return false;
+      searched.push_back(target);
+      return true;
+    };
+    for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink), end;
+         entry != end; ++entry) {
+      if (is_hidden(entry->path())) {
+        entry.disable_recursion_pending();
+      } else if (!entry->is_directory()) {
+        files.push_back(entry->path());
+      } else if (entry->is_symlink() && !is_new(canonical(entry->path()))) {
+        entry.disable_recursion_pending();
+      }
+    }
+  } catch (const fs::filesystem_error& error) {
+    fail(folder.string(), ": cannot search this folder: ", error.code().message());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
 namespace photo_search {
 
 /// Formats that cannot be read are listed too, so that they are reported and not silently left uncounted.
@@ -47,19 +80,8 @@ inline bool is_named_as_photo(const Path& path) {
 }
 
 inline std::vector<Path> photos_under(const Path& folder) {
-  std::vector<Path> photos;
-  try {
-    for (std::filesystem::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
-      if (is_hidden(entry->path())) {
-        entry.disable_recursion_pending();
-      } else if (is_named_as_photo(entry->path()) && !entry->is_directory()) {
-        photos.push_back(entry->path());
-      }
-    }
-  } catch (const std::filesystem::filesystem_error& error) {
-    fail(folder.string(), ": cannot search this folder: ", error.code().message());
-  }
-  std::ranges::sort(photos);
+  std::vector<Path> photos = files_under(folder);
+  std::erase_if(photos, [](const Path& file) { return !is_named_as_photo(file); });
   return photos;
 }
 

@@ -58,18 +58,11 @@ inline MaskDataset load_any_masks(const Path& path, const MaskOptions& options, 
 
 /// What is valid, but more often a mistake in labelling.
 inline void note_likely_slips(const MaskDataset& dataset, Findings& findings) {
-  const auto spelling = [](std::string name) {
-    std::erase_if(name, [](char letter) { return std::string_view(" ._-").find(letter) != std::string_view::npos; });
-    return lower_case(name);
-  };
   const std::vector<std::int64_t> counts = dataset.pixel_counts();
   for (std::size_t label = 0; label < counts.size(); ++label) {
-    const std::string& name = dataset.classes[label];
-    if (counts[label] == 0) findings.note("classes that no pixel has", name);
-    if (std::ranges::count(dataset.classes, spelling(name), spelling) > 1) {
-      findings.note("classes kept apart, though only capitals or punctuation differ", name);
-    }
+    if (counts[label] == 0) findings.note("classes that no pixel has", dataset.classes[label]);
   }
+  note_alike_classes(dataset.classes, findings);
   for (const MaskedPhoto& photo : dataset.photos) {
     if (photo.pixel_counts[0] == photo.size.area()) findings.note("photos that are all background", photo.name);
   }
@@ -86,7 +79,7 @@ inline MaskDataset load_mask_dataset(const Path& path, const MaskOptions& option
   MaskDataset dataset = labels::load_any_masks(path, options, findings);
   std::ranges::stable_sort(dataset.photos, {}, [](const MaskedPhoto& photo) { return natural_key(photo.name); });
   labels::note_likely_slips(dataset, findings);
-  dataset.warnings = findings.warnings(path);
+  std::move(findings).hand_to(dataset, path);
   return dataset;
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "pomona/core/files.hpp"
+#include "pomona/data/dataset.hpp"
 #include "pomona/data/image.hpp"
 #include "pomona/data/mask.hpp"
 
@@ -39,9 +40,10 @@ inline Mask read_mask(const MaskedPhoto& photo) {
 }
 
 struct MaskDataset {
-  std::vector<std::string> classes;  ///< The first is the background.
-  std::vector<MaskedPhoto> photos;   ///< In capture order, as far as their names tell.
-  std::vector<std::string> warnings;
+  std::vector<std::string> classes;   ///< The first is the background.
+  std::vector<MaskedPhoto> photos;    ///< In capture order, as far as their names tell.
+  std::vector<std::string> warnings;  ///< A line for each finding.
+  std::vector<Finding> findings;
 
   /// One for each class.
   std::vector<std::int64_t> pixel_counts() const {
@@ -63,7 +65,7 @@ inline MaskSplit split_as_paper(MaskDataset dataset) {
   const auto count = std::ssize(dataset.photos);
   require(count >= 2, "a training set and a test set need at least 2 photos; got ", count);
   const auto first_to_train = dataset.photos.begin() + std::max<std::ptrdiff_t>(1, count * 3 / 10);
-  MaskDataset test{dataset.classes, {dataset.photos.begin(), first_to_train}, dataset.warnings};
+  MaskDataset test{dataset.classes, {dataset.photos.begin(), first_to_train}, dataset.warnings, dataset.findings};
   dataset.photos.erase(dataset.photos.begin(), first_to_train);
   return {std::move(dataset), std::move(test)};
 }

@@ -15,7 +15,7 @@
 namespace pomona::labels::coco {
 
 inline bool recognises(const Json& root) {
-  return root.contains("images") || root.contains("annotations") || root.contains("categories");
+  return member(root, "images").is_array() || member(root, "annotations").is_array();
 }
 
 inline Id read_id(const Json& object, std::string_view key) {
@@ -48,29 +48,32 @@ void read_each(const Json& root, std::string_view key, const Read& read) {
   for (const Json& entry : list(root, key)) at_place([&] { read(entry); }, key, '[', index++, ']');
 }
 
-/// Roboflow lists the project's name as an unused category 0, the parent of the real ones.
-inline bool is_unused_parent(const Json& category, const Json& root) {
+/// Roboflow lists the project's name as an unused category 0, the parent of the real ones. Null if there is none.
+inline const Json* unused_parent(const Json& root) {
+  const auto is_zero = [](const Json& id) { return id == 0 || id == "0"; };
+  const Json& categories = list(root, "categories");
+  const auto parent = std::ranges::find_if(categories, [&](const Json& entry) { return is_zero(member(entry, "id")); });
+  if (parent == categories.end()) return nullptr;
+  const std::string name = as_name(member(*parent, "name"));
   const auto is_child = [&](const Json& other) {
-    return &other != &category && as_name(member(other, "supercategory")) == as_name(member(category, "name"));
+    return &other != &*parent && as_name(member(other, "supercategory")) == name;
   };
-  const auto uses_it = [](const Json& annotation) { return spelling(read_id(annotation, "category_id")) == "0"; };
-  return spelling(read_id(category, "id")) == "0" && std::ranges::any_of(list(root, "categories"), is_child) &&
-         std::ranges::none_of(list(root, "annotations"), uses_it);
+  const auto uses_it = [&](const Json& annotation) { return is_zero(member(annotation, "category_id")); };
+  const bool is_unused = std::ranges::none_of(list(root, "annotations"), uses_it);
+  return is_unused && std::ranges::any_of(categories, is_child) ? &*parent : nullptr;
 }
 
 /// Categories of the same name are one class.
 inline Indices read_categories(const Json& root, LabelFile& file) {
   Indices labels;
+  const Json* parent = unused_parent(root);
   read_each(root, "categories", [&](const Json& category) {
     const Id id = read_id(category, "id");
     const std::string name = as_name(member(category, "name"));
     require(!name.empty(), "the category has no name");
-    if (is_unused_parent(category, root)) return;
-    const auto label = static_cast<int>(std::ranges::find(file.classes, name) - file.classes.begin());
-    if (label == std::ssize(file.classes)) {
-      file.classes.push_back(name);
-      file.class_ids.push_back(id);
-    }
+    if (&category == parent) return;
+    const int label = file.label_of(name);
+    if (label == std::ssize(file.class_ids)) file.class_ids.push_back(id);
     const int earlier = labels.emplace(spelling(id), label).first->second;
     require(earlier == label, "id ", spelling(id), " is given to both ", file.classes[earlier], " and ", name);
   });
@@ -84,7 +87,8 @@ inline Indices read_images(const Json& root, LabelFile& file) {
     const Id id = read_id(image, "id");
     const std::string& name = string(image, "file_name");
     const auto [entry, is_new] = photos.emplace(spelling(id), static_cast<int>(file.photos.size()));
-    if (is_new) file.photos.push_back({name, id, declared_size(image, "width", "height")});
+    if (is_new)
+      file.photos.push_back({name, id, declared_size(number_or_zero(image, "width"), number_or_zero(image, "height"))});
     const std::string& earlier = file.photos[entry->second].name;
     require(earlier == name, "id ", entry->first, " is given to both ", earlier, " and ", name);
   });
@@ -101,17 +105,17 @@ inline Mark read_mask(const Json& mask) {
 
 /// A list of polygons, or a single flat one: x, y, x, y...
 inline Mark read_polygons(const Json& polygons) {
-  std::vector<double> xs;
-  std::vector<double> ys;
+  std::vector<double> coordinates;
   const auto add = [&](const Json& polygon) {
-    for (const double value : as_numbers(polygon, "segmentation")) (xs.size() == ys.size() ? xs : ys).push_back(value);
+    const std::vector<double> own = as_numbers(polygon, "segmentation");
+    coordinates.insert(coordinates.end(), own.begin(), own.end());
   };
   if (polygons.front().is_array()) {
     std::ranges::for_each(polygons, add);
   } else {
     add(polygons);
   }
-  return Mark::polygon(xs, ys);
+  return Mark::polygon(coordinates);
 }
 
 inline Mark read_shape(const Json& annotation) {

@@ -2,9 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
-#include <limits>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
@@ -12,17 +9,52 @@
 #include <vector>
 
 #include "pomona/core/error.hpp"
-#include "pomona/core/shape.hpp"
+#include "pomona/data/labels/text.hpp"
 
 namespace pomona::labels {
 
 using Json = nlohmann::json;
 
-inline constexpr std::string_view formats_read = "labels are read from COCO JSON and from VIA 1 or 2 JSON";
+/// Calls `visit(depth, key)` on every key, still in its quotes, and checks the limits on the way. This takes no memory,
+/// and is ten times as quick as parsing.
+template <class Visit>
+void scan_json(std::string_view bytes, const Visit& visit) {
+  std::ptrdiff_t depth = 0;
+  std::size_t values = 0;
+  std::string_view last_text;
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    switch (bytes[at]) {
+      case '{':
+      case '[': require_shallow(++depth); [[fallthrough]];
+      case ',': require_at_most(++values, most_values, "values"); break;
+      case '}':
+      case ']': --depth; break;
+      case ':': visit(depth, last_text); break;
+      case '"': {
+        const std::size_t start = at++;
+        while (at < bytes.size() && bytes[at] != '"') at += bytes[at] == '\\' ? 2 : 1;
+        last_text = bytes.substr(start, at + 1 - start);
+        break;
+      }
+      default: break;
+    }
+  }
+}
+
+/// An object has one of these keys in COCO, VIA and LabelMe.
+inline void require_json_within_limits(std::string_view bytes) {
+  std::size_t objects = 0;
+  scan_json(bytes, [&](std::ptrdiff_t /*depth*/, std::string_view key) {
+    if (key == R"("category_id")" || key == R"("shape_attributes")" || key == R"("points")") {
+      require_at_most(++objects, most_objects, "objects");
+    }
+  });
+}
 
 /// `advice` ends the error for what is not JSON.
-inline Json parse_json(std::string_view bytes, std::string_view advice = formats_read) {
-  require(bytes.find_first_not_of(" \t\r\n") != std::string_view::npos, "the file is empty");
+inline Json parse_json(std::string_view bytes, std::string_view advice) {
+  require_json_within_limits(bytes);
+  require(!trimmed(bytes).empty(), "the file is empty");
   try {
     return Json::parse(bytes);
   } catch (const Json::parse_error& error) {
@@ -35,21 +67,12 @@ inline Json parse_json(std::string_view bytes, std::string_view advice = formats
   }
 }
 
-inline bool is_utf8(const std::string& bytes) {
-  try {
-    return !Json(bytes).dump().empty();
-  } catch (const Json::type_error&) {
-    return false;
-  }
-}
-
 /// The keys that lie `depth` objects deep, in the file's order, which Json forgets. (ordered_json keeps it, but takes
 /// quadratic time.)
 inline std::vector<std::string> keys_in_file_order(std::string_view bytes, int depth) {
   std::vector<std::string> keys;
-  const Json nothing_kept = Json::parse(bytes, [&](int at, Json::parse_event_t event, const Json& parsed) {
-    if (event == Json::parse_event_t::key && at == depth) keys.push_back(parsed.get<std::string>());
-    return event != Json::parse_event_t::key;
+  scan_json(bytes, [&](std::ptrdiff_t at, std::string_view key) {
+    if (at == depth) keys.push_back(Json::parse(key).get<std::string>());
   });
   return keys;
 }
@@ -71,10 +94,7 @@ inline const Json& member(const Json& object, std::string_view key) {
 inline double as_number(const Json& value, std::string_view key) {
   if (value.is_number()) return value.get<double>();
   if (value.is_string()) {
-    const auto& digits = value.get_ref<const std::string&>();
-    double number = 0;
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-    if (error == std::errc() && end == digits.data() + digits.size() && std::isfinite(number)) return number;
+    if (const std::optional<double> number = parse_number(value.get_ref<const std::string&>())) return *number;
   }
   refuse(value, key, "a number");
 }
@@ -96,20 +116,8 @@ inline std::vector<double> numbers(const Json& object, std::string_view key) {
 /// Programs leave a value out as null, "" or [].
 inline double number_or_zero(const Json& object, std::string_view key) {
   const Json& value = member(object, key);
-  const bool is_blank = value.is_string() ? value.get_ref<const std::string&>().empty() : value.empty();
-  return is_blank ? 0 : as_number(value, key);
-}
-
-/// A photo's size. Nothing where either side is left out or zero.
-inline std::optional<Extent> declared_size(const Json& object, std::string_view width_key,
-                                           std::string_view height_key) {
-  const auto side = [&](std::string_view key) {
-    const double pixels = number_or_zero(object, key);
-    if (pixels < 0 || pixels > std::numeric_limits<int>::max()) refuse(member(object, key), key, "a count of pixels");
-    return static_cast<int>(pixels);
-  };
-  const Extent size{side(height_key), side(width_key)};
-  return size.area() > 0 ? std::optional(size) : std::nullopt;
+  const bool is_left_out = value.is_string() ? value.get_ref<const std::string&>().empty() : value.empty();
+  return is_left_out ? 0 : as_number(value, key);
 }
 
 inline const std::string& string(const Json& object, std::string_view key) {
@@ -124,15 +132,10 @@ inline const Json& list(const Json& object, std::string_view key) {
   return value;
 }
 
-inline std::string trimmed(std::string name) {
-  name.erase(name.find_last_not_of(" \t\r\n") + 1);
-  return name.erase(0, name.find_first_not_of(" \t\r\n"));
-}
-
 /// A typed name without the spaces around it. Empty unless the value is text or a number.
 inline std::string as_name(const Json& value) {
   if (!value.is_string()) return value.is_number() ? value.dump() : "";
-  return trimmed(value.get<std::string>());
+  return std::string(trimmed(value.get_ref<const std::string&>()));
 }
 
 }  // namespace pomona::labels

@@ -9,9 +9,12 @@
 #include <utility>
 #include <vector>
 
+#include "pomona/data/image_file.hpp"
 #include "pomona/data/labels/base64.hpp"
 #include "pomona/data/labels/json.hpp"
 #include "pomona/data/labels/label_file.hpp"
+#include "pomona/data/labels/locate_photo.hpp"
+#include "pomona/data/mask_file.hpp"
 #include "pomona/data/point.hpp"
 
 namespace pomona::labels::labelme {
@@ -28,6 +31,7 @@ struct Shape {
   std::vector<Point> points;
   std::string patch;  ///< A PNG whose non-zero pixels are the shape.
   std::string label;
+  std::string group;  ///< Empty for a shape that stands alone.
 };
 
 struct File {
@@ -73,17 +77,46 @@ inline Shape read_shape(const Json& entry) {
   Shape shape = read_geometry(entry);
   shape.label = as_name(member(entry, "label"));
   require(!shape.label.empty(), "it has no label");
+  shape.group = as_name(member(entry, "group_id"));
   return shape;
 }
 
 inline File read(const Json& root) {
-  File file{.declared_size = declared_size(root, "imageWidth", "imageHeight")};
+  File file{.declared_size = declared_size(number_or_zero(root, "imageWidth"), number_or_zero(root, "imageHeight"))};
   if (!member(root, "imageData").is_null()) file.embedded_photo = decode_base64(string(root, "imageData"));
-  if (file.embedded_photo.empty()) file.photo_name = string(root, "imagePath");
+  file.photo_name = as_name(member(root, "imagePath"));
   for (const Json& entry : list(root, "shapes")) {
     file.shapes.push_back(at_place([&] { return read_shape(entry); }, "shape ", file.shapes.size() + 1));
   }
   return file;
+}
+
+inline Json parse_file(const Path& path) {
+  const std::string bytes = read_text(path);
+  return at_place([&] { return parse_json(bytes, "LabelMe files are read as LabelMe saves them"); }, path.string());
+}
+
+inline Mask decode_patch(const Shape& shape) {
+  return mask_file::as_mask(mask_file::decode(shape.patch, "'mask'"), "'mask'");
+}
+
+inline std::string read_embedded_photo(const Path& path) {
+  const Json root = parse_file(path);
+  return at_place([&] { return decode_base64(string(root, "imageData")); }, path.string());
+}
+
+/// An embedded photo is what the labeller saw, so it is preferred. It is read from the file each time that it is used.
+inline ListedPhoto find_photo(const File& file, const Path& path, PhotoFinder& finder, Findings& findings) {
+  if (file.embedded_photo.empty()) {
+    const Path photo = locate_own_photo(path, file.photo_name, finder, findings);
+    return {.name = photo.filename().string(), .declared_size = file.declared_size, .path = photo};
+  }
+  const std::string extension = file.embedded_photo.starts_with("\x89PNG") ? ".png" : ".jpg";
+  return {.name = path.stem().string() + extension,
+          .declared_size = file.declared_size,
+          .path = path,
+          .embedded = decode_image_header(file.embedded_photo, "'imageData'"),
+          .reader = [path] { return decode_image(read_embedded_photo(path), path.string() + ": 'imageData'"); }};
 }
 
 }  // namespace pomona::labels::labelme

@@ -11,17 +11,19 @@
 #include <utility>
 #include <vector>
 
-#include "pomona/data/image_file.hpp"
 #include "pomona/data/labels/labelme.hpp"
 #include "pomona/data/labels/raw_mask.hpp"
-#include "pomona/data/mask_file.hpp"
 #include "pomona/data/rasterise.hpp"
 
 namespace pomona::labels::labelme {
 
-inline Json parse_file(const Path& path) {
-  const std::string bytes = read_file(path, most_label_bytes);
-  return at_place([&] { return parse_json(bytes, "LabelMe files are read as LabelMe saves them"); }, path.string());
+/// Filling a polygon takes memory for every row that each of its edges crosses.
+inline void require_short_outline(const std::vector<Point>& corners, int rows) {
+  constexpr std::size_t most_crossings = 10'000'000;
+  double crossings = 0;
+  for (std::size_t i = 1; i < corners.size(); ++i)
+    crossings += std::min<double>(std::abs(corners[i].y - corners[i - 1].y), rows);
+  require_at_most(static_cast<std::size_t>(crossings), most_crossings, "pixels in an outline");
 }
 
 inline void paint(MaskPen& pen, const Shape& shape, double line_width) {
@@ -29,8 +31,7 @@ inline void paint(MaskPen& pen, const Shape& shape, double line_width) {
   switch (shape.kind) {
     case Shape::Kind::polygon: return pen.polygon(points);
     case Shape::Kind::circle: return pen.disc(points[0], points[0].distance_to(points[1]));
-    case Shape::Kind::patch:
-      return pen.patch(mask_file::as_mask(mask_file::decode(shape.patch, "'mask'"), "'mask'"), points[0]);
+    case Shape::Kind::patch: return pen.patch(decode_patch(shape), points[0]);
     case Shape::Kind::line:
       require(line_width > 0, "lines have no width: give a branch's width in pixels with --line-width");
       return pen.line(points, line_width);
@@ -50,55 +51,55 @@ inline Painting paint(const std::vector<Shape>& shapes, Extent size, double line
     const std::size_t value = index_of(painting.names, shapes[i].label);
     require(value <= Mask::ignored, "there are more than 255 labels");
     MaskPen pen(painting.mask, value);
-    at_place([&] { paint(pen, shapes[i], line_width); }, "shape ", i + 1);
+    const auto paint_shape = [&] {
+      require_short_outline(shapes[i].points, size.height);
+      paint(pen, shapes[i], line_width);
+    };
+    at_place(paint_shape, "shape ", i + 1);
     if (!pen.has_painted()) ++painting.blank_shapes;
     if (pen.has_painted() && value == painting.names.size()) painting.names.push_back(shapes[i].label);
   }
   return painting;
 }
 
-/// An embedded photo is what the labeller saw, so it is preferred. It is read from the file each time that it is used.
-inline RawMask with_photo(const Path& path, const File& file) {
-  if (file.embedded_photo.empty()) {
-    const Path photo = locate_photo(path.parent_path(), file.photo_name);
-    return {path,
-            {.path = photo, .name = photo.filename().string(), .photo_reader = [=] { return read_image(photo); }},
-            read_image_header(photo)};
-  }
-  const auto read_embedded = [path] {
-    const Json root = parse_file(path);
-    return at_place([&] { return decode_image(read(root).embedded_photo, "'imageData'"); }, path.string());
-  };
+inline RawMask with_photo(const Path& path, const ListedPhoto& photo) {
+  const auto read_own_file = [own = photo.path] { return read_image(own); };
   return {path,
-          {.path = path, .name = path.filename().string(), .photo_reader = read_embedded},
-          decode_image_header(file.embedded_photo, "'imageData'")};
+          {.path = photo.path, .name = photo.name, .photo_reader = photo.reader ? photo.reader : read_own_file},
+          header_of(photo)};
 }
 
 struct CheckedFile {
   RawMask raw;
   std::vector<std::string> names;
-  int blank_shapes = 0;
+  Findings findings;
 };
 
-inline CheckedFile check_file(const Path& path, File file, double line_width) {
-  RawMask raw = with_photo(path, file);
+inline CheckedFile check_file(const Path& path, File file, double line_width, PhotoFinder& finder) {
+  Findings findings;
+  RawMask raw = with_photo(path, find_photo(file, path, finder, findings));
   const Extent size = file.declared_size.value_or(raw.header.upright());
   require_labelled_size(raw.photo.name, raw.header, size);
   Painting painting = paint(file.shapes, size, line_width);
   raw.measure(painting.mask);
+  for (int shape = 0; shape < painting.blank_shapes; ++shape) {
+    findings.note("shapes dropped, as they are points, have no area or lie outside the photo",
+                  path.filename().string());
+  }
   raw.photo.mask_reader = [shapes = std::move(file.shapes), size, line_width] {
     return paint(shapes, size, line_width).mask;
   };
-  return {std::move(raw), std::move(painting.names), painting.blank_shapes};
+  return {std::move(raw), std::move(painting.names), std::move(findings)};
 }
 
 /// Other JSON files among them are passed over.
 inline std::vector<CheckedFile> check_files(const std::vector<Path>& paths, double line_width, Findings& findings) {
+  PhotoFinder finder;
   std::vector<std::optional<CheckedFile>> checked =
       check_in_parallel(paths, [&](const Path& path) -> std::optional<CheckedFile> {
         const Json root = parse_file(path);
         if (!recognises(root)) return std::nullopt;
-        return at_place([&] { return check_file(path, read(root), line_width); }, path.string());
+        return at_place([&] { return check_file(path, read(root), line_width, finder); }, path.string());
       });
   std::vector<CheckedFile> files;
   for (std::size_t i = 0; i < paths.size(); ++i) {
@@ -107,9 +108,7 @@ inline std::vector<CheckedFile> check_files(const std::vector<Path>& paths, doub
       findings.note("JSON files passed over, as they are not LabelMe's", name);
       continue;
     }
-    for (int shape = 0; shape < checked[i]->blank_shapes; ++shape) {
-      findings.note("shapes dropped, as they are points, have no area or lie outside the photo", name);
-    }
+    findings.add(checked[i]->findings);
     files.push_back(std::move(*checked[i]));
   }
   return files;
@@ -167,7 +166,8 @@ inline MaskDataset load_masks(const Path& source, const std::vector<Path>& paths
     for (std::size_t value = 0; value < file.names.size(); ++value) {
       classes[value] = at_place([&] { return class_of(file.names[value], dataset.classes); }, file.raw.file.string());
     }
-    dataset.photos.push_back(resolve_mask(std::move(file.raw), classes, dataset.classes.size(), findings));
+    dataset.photos.push_back(
+        resolve_mask(std::move(file.raw), classes, dataset.classes.size(), options.stored_frame, findings));
   }
   return dataset;
 }

@@ -5,13 +5,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "pomona/data/image_file.hpp"
-#include "pomona/data/labels/json.hpp"
+#include "pomona/data/labels/locate_photo.hpp"
 #include "pomona/data/labels/raw_mask.hpp"
 #include "pomona/data/mask_file.hpp"
 
@@ -80,16 +79,8 @@ inline CheckedMask check_pair(const Path& folder, const Pair& pair) {
 
 /// One name a line. None if there is no such file.
 inline Names read_class_list(const Path& path) {
-  constexpr std::uintmax_t most_bytes = 1 << 20;
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (std::error_code absent; !std::filesystem::exists(path, absent)) return {};
-  const std::string bytes = read_file(path, most_bytes);
-  require(is_utf8(bytes), path.string(), ": the file is not UTF-8");
-  std::istringstream lines(bytes.substr(bytes.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
-  Names names;
-  for (std::string line; std::getline(lines, line);) {
-    if (!trimmed(line).empty()) names.push_back(trimmed(line));
-  }
+  if (!is_file(path)) return {};
+  Names names = read_name_list(path);
   at_place([&] { require_valid_classes(names); }, path.string());
   return names;
 }
@@ -129,7 +120,8 @@ inline MaskDataset load_masks(const Path& folder, const MaskOptions& options, Fi
             mask.highest_index(), "; the classes, from 0, are ", comma_separated(names),
             ". Name them all with --classes or in classes.txt");
     if (mask.holds_255()) findings.note(meaning_of_255, mask.raw.file.filename().string());
-    dataset.photos.push_back(resolve_mask(std::move(mask.raw), classes, dataset.classes.size(), findings));
+    dataset.photos.push_back(
+        resolve_mask(std::move(mask.raw), classes, dataset.classes.size(), options.stored_frame, findings));
   }
   return dataset;
 }

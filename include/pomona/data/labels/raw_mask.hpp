@@ -21,6 +21,7 @@ namespace pomona {
 struct MaskOptions {
   double line_width = 0;             ///< The width, in pixels, of the branch that a line stands for.
   std::vector<std::string> classes;  ///< The dataset's classes, background first: a trained model's, say.
+  bool stored_frame = false;         ///< As in `LoadOptions`.
 };
 
 namespace labels {
@@ -67,10 +68,12 @@ inline void require_valid_classes(const std::vector<std::string>& classes) {
 
 /// The photo with a mask that is upright and holds `class_of` each value.
 inline MaskedPhoto resolve_mask(RawMask raw, const ByValue<std::uint8_t>& class_of, std::size_t classes,
-                                Findings& findings) {
+                                bool stored_frame, Findings& findings) {
   MaskedPhoto photo = std::move(raw.photo);
   const ListedPhoto listed{.name = photo.name, .declared_size = raw.size};
-  const bool turn = at_place([&] { return is_in_stored_frame(listed, raw.header, {}, findings); }, raw.file.string());
+  const bool turn =
+      at_place([&] { return is_in_stored_frame(listed, raw.header, {.stored_frame = stored_frame}, findings); },
+               raw.file.string());
   photo.size = raw.header.upright();
   photo.pixel_counts.resize(classes);
   for (std::size_t value = 0; value < class_of.size(); ++value) {

@@ -1,18 +1,20 @@
-// The rules that hold for every format: find each photo, bring its labels upright, and repair or drop bad boxes.
+// The rules that hold for every format: bring each photo's labels upright, and repair or drop bad boxes.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 #include <string>
 #include <tuple>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
+#include "pomona/data/find_photos.hpp"
 #include "pomona/data/image_header.hpp"
 #include "pomona/data/labels/label_file.hpp"
-#include "pomona/data/labels/locate_photo.hpp"
 #include "pomona/math/box_overlap.hpp"
 
 namespace pomona::labels {
@@ -36,13 +38,20 @@ inline bool is_in_stored_frame(const ListedPhoto& photo, const ImageHeader& head
   return stored;
 }
 
-inline BasicBox<double> box_of(const Mark& mark, const LoadOptions& options) {
-  const auto [left, right] = std::minmax(mark.box.x1, mark.box.x2);
-  const auto [top, bottom] = std::minmax(mark.box.y1, mark.box.y2);
+inline ImageHeader header_of(const ListedPhoto& photo) {
+  return photo.embedded ? *photo.embedded : read_image_header(photo.path);
+}
+
+/// In pixels, with its corners in order. A mark's coordinates are in units of `unit` pixels.
+inline BasicBox<double> box_of(const Mark& mark, Extent unit, const LoadOptions& options) {
+  const auto [left, right] = std::minmax({mark.box.x1 * unit.width, mark.box.x2 * unit.width});
+  const auto [top, bottom] = std::minmax({mark.box.y1 * unit.height, mark.box.y2 * unit.height});
   if (mark.kind != Mark::Kind::point) return {left, top, right, bottom};
-  require(options.point_box > 0, "points have no size: give the side of a fruit's box in pixels with --point-box");
-  const double half = options.point_box / 2;
-  return {left - half, top - half, right + half, bottom + half};
+  require(options.point_box > 0 || options.bare_points,
+          "points have no size: give the side of a fruit's box in pixels with --point-box");
+  const double half = options.point_box > 0 ? options.point_box / 2 : 0.5;
+  const double x = std::midpoint(left, right), y = std::midpoint(top, bottom);
+  return {x - half, y - half, x + half, y + half};
 }
 
 inline std::vector<Object> resolve_objects(const ListedPhoto& photo, const ImageHeader& header,
@@ -50,10 +59,12 @@ inline std::vector<Object> resolve_objects(const ListedPhoto& photo, const Image
   constexpr double rounding = 0.5;  // An overhang of fewer pixels is not worth a warning.
   const bool turn = is_in_stored_frame(photo, header, options, findings);
   const Extent size = header.upright();
+  const Extent unit = !photo.in_fractions ? Extent{1, 1} : turn ? header.stored : size;
   std::vector<Object> objects;
   std::set<std::tuple<double, double, double, double, int, bool>> earlier;
   for (const Mark& mark : photo.marks) {
-    const auto drawn = turn ? header.orientation.upright(box_of(mark, options), header.stored) : box_of(mark, options);
+    const auto as_drawn = box_of(mark, unit, options);
+    const auto drawn = turn ? header.orientation.upright(as_drawn, header.stored) : as_drawn;
     const auto box = math::clip<double>(drawn, size.width, size.height);
     if (mark.kind == Mark::Kind::line) {
       findings.note("lines left out, as they are not objects to count", photo.name);
@@ -65,12 +76,28 @@ inline std::vector<Object> resolve_objects(const ListedPhoto& photo, const Image
       findings.note("repeated objects dropped", photo.name);
     } else {
       const double overhang = std::max(drawn.width() - box.width(), drawn.height() - box.height());
-      if (mark.kind == Mark::Kind::region && overhang > rounding)
+      if (mark.kind == Mark::Kind::region && overhang > rounding) {
         findings.note("boxes clipped to the photo", photo.name);
+      } else if (mark.kind == Mark::Kind::point && options.point_box == 0) {
+        findings.note("points with no size, which --point-box must give them for training", photo.name);
+      }
       objects.push_back({box, mark.label, mark.crowd, mark.area > 0 ? mark.area : box.area()});
     }
   }
   return objects;
+}
+
+/// Scoring ignores an area one class at a time, so one that belongs to no class is repeated for each.
+inline void share_ignored_areas(Dataset& dataset) {
+  std::size_t copies = 0;
+  for (Photo& photo : dataset.photos) {
+    for (std::size_t i = 0; i < photo.objects.size(); ++i) {
+      if (photo.objects[i].label != Mark::no_class) continue;
+      require_at_most(copies += dataset.classes.size(), most_objects, "areas to ignore, counted once for each class");
+      photo.objects[i].label = 0;
+      for (Object copy = photo.objects[i]; ++copy.label < std::ssize(dataset.classes);) photo.objects.push_back(copy);
+    }
+  }
 }
 
 /// A photo that was loaded but never labelled looks just like one with no fruit.
@@ -82,21 +109,37 @@ inline void note_if_most_are_empty(const std::vector<Photo>& photos, Findings& f
   }
 }
 
-inline Dataset resolve(LabelFile file, const Path& path, const LoadOptions& options) {
+inline void note_alike_classes(const std::vector<std::string>& classes, Findings& findings) {
+  const auto spelling = [](std::string name) {
+    std::erase_if(name, [](char letter) { return letter == ' ' || letter == '.' || letter == '_' || letter == '-'; });
+    return lower_case(name);
+  };
+  std::unordered_map<std::string, int> uses;
+  for (const std::string& name : classes) ++uses[spelling(name)];
+  for (const std::string& name : classes) {
+    if (uses[spelling(name)] > 1) findings.note("classes kept apart, though only capitals or punctuation differ", name);
+  }
+}
+
+/// `source` is the file or folder that the labels came from. Every photo has been found.
+inline Dataset resolve(LabelFile file, const Path& source, const LoadOptions& options) {
   require(!file.photos.empty(), "the file lists no photos");
   Dataset dataset{.classes = std::move(file.classes), .class_ids = std::move(file.class_ids)};
-  std::unordered_map<std::string, std::string> names_by_path;
+  if (dataset.classes.empty()) dataset.classes.emplace_back(unnamed_class);
+  std::unordered_set<std::string> paths;
   for (const ListedPhoto& photo : file.photos) {
-    const Path photo_path = locate_photo(path.parent_path(), photo.name);
-    const auto [earlier, is_new] = names_by_path.emplace(photo_path.string(), photo.name);
-    require(earlier->second == photo.name, earlier->second, " and ", photo.name, " both lead to ", earlier->first);
-    if (!is_new) file.findings.note("photos listed again", photo.name);
-    const ImageHeader header = read_image_header(photo_path);
-    dataset.photos.push_back(
-        {photo_path, photo.name, header.upright(), resolve_objects(photo, header, options, file.findings), photo.id});
+    if (!paths.insert(photo.path.string()).second) file.findings.note("photos listed again", photo.name);
+    const ImageHeader header = header_of(photo);
+    const auto objects = [&] { return resolve_objects(photo, header, options, file.findings); };
+    const bool has_own_file = !photo.label_file.empty() && photo.label_file != source;
+    dataset.photos.push_back({photo.path, photo.name, header.upright(),
+                              has_own_file ? at_place(objects, photo.label_file.string()) : objects(), photo.id,
+                              photo.reader});
   }
+  share_ignored_areas(dataset);
+  note_alike_classes(dataset.classes, file.findings);
   note_if_most_are_empty(dataset.photos, file.findings);
-  dataset.warnings = file.findings.warnings(path);
+  std::move(file.findings).hand_to(dataset, source);
   return dataset;
 }
 

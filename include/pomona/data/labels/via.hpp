@@ -7,15 +7,13 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "pomona/data/labels/json.hpp"
 #include "pomona/data/labels/label_file.hpp"
 
 namespace pomona::labels::via {
-
-/// The class of regions that have no attributes.
-inline constexpr std::string_view unnamed_class = "fruit";
 
 inline bool is_project(const Json& root) { return root.contains("_via_img_metadata"); }
 
@@ -42,7 +40,7 @@ inline Mark read_shape(const Json& shape) {
   if (name == "circle") return ellipse(shape, number(shape, "r"), number(shape, "r"));
   if (name == "ellipse") return ellipse(shape, number(shape, "rx"), number(shape, "ry"));
   if (name == "polygon") return Mark::polygon(numbers(shape, "all_points_x"), numbers(shape, "all_points_y"));
-  if (name == "polyline") return {Mark::Kind::line};
+  if (name == "polyline") return Mark::line();
   if (name != "rect") refuse(member(shape, "name"), "name", "point, rect, circle, ellipse, polygon or polyline");
   return Mark::rectangle(number(shape, "x"), number(shape, "y"), number(shape, "width"), number(shape, "height"));
 }
@@ -59,91 +57,86 @@ inline std::vector<const Json*> regions_in_order(const Json& record) {
   return ordered;
 }
 
-/// VIA has no class field: the class is in whichever attribute the labeller made up.
+/// VIA has no class field: the class is in whichever attribute the labeller made up. Until that is settled, a mark's
+/// label stands for all of its attributes.
 class Classes {
  public:
-  explicit Classes(const Json& root) : definitions_(member(member(root, "_via_attributes"), "region")) {}
+  /// A project holds the attributes' definitions.
+  explicit Classes(Json definitions = {}) : definitions_(std::move(definitions)) {}
 
-  void see(const Json& attributes) {
-    for (const auto& attribute : attributes.items()) {
-      const std::string name = shown_value(attributes, attribute.key());
-      if (!name.empty()) values_[attribute.key()].insert(name);
+  Mark read_region(const Json& shape, const Json& attributes) {
+    Mark mark = read_shape(shape);
+    if (mark.kind == Mark::Kind::line) return mark;
+    Attributes own;
+    for (auto attribute = attributes.begin(); attributes.is_object() && attribute != attributes.end(); ++attribute) {
+      std::string value = shown_value(attribute.key(), *attribute);
+      if (!value.empty()) own.emplace(attribute.key(), std::move(value));
     }
+    mark.label = labels_.try_emplace(std::move(own), static_cast<int>(labels_.size())).first->second;
+    return mark;
   }
 
-  /// Settles on an attribute once all regions are seen, and returns its values, sorted.
-  const std::vector<std::string>& choose(const std::string& wanted) {
-    if (values_.empty() && wanted.empty()) return names_ = {std::string(unnamed_class)};
-    require(!wanted.empty() || values_.size() == 1,
-            "several attributes could be the class; pick one with --class-attribute: ", describe_attributes());
-    attribute_ = wanted.empty() ? values_.begin()->first : wanted;
-    require(values_.contains(attribute_), "no region has the attribute '", attribute_,
-            "'; there are: ", values_.empty() ? "none" : describe_attributes());
-    return names_ = {values_[attribute_].begin(), values_[attribute_].end()};
-  }
-
-  /// A region whose attribute was left blank is only unambiguous when there is one class.
-  int label(const Json& attributes, const std::string& photo, Findings& findings) const {
-    if (values_.empty()) return 0;
-    const std::string name = shown_value(attributes, attribute_);
-    if (!name.empty()) return static_cast<int>(std::ranges::lower_bound(names_, name) - names_.begin());
-    require(names_.size() == 1, photo, ": a region has no '", attribute_, "', so its class is unknown");
-    findings.note(text("regions with no '", attribute_, "', read as ", names_[0]), photo);
-    return 0;
+  void settle(LabelFile& file, const std::string& wanted) const {
+    Values values;
+    for (const auto& [attributes, label] : labels_) {
+      for (const auto& [attribute, value] : attributes) values[attribute].insert(value);
+    }
+    if (wanted.empty() && values.size() > 1) {
+      fail("several attributes could be the class; pick one with --class-attribute: ", describe(values));
+    }
+    if (!wanted.empty() && !labels_.empty() && !values.contains(wanted)) {
+      fail("no region has the attribute '", wanted, "'; there are: ", values.empty() ? "none" : describe(values));
+    }
+    const std::string chosen = wanted.empty() && !values.empty() ? values.begin()->first : wanted;
+    std::vector<std::string> names(labels_.size());
+    for (const auto& [attributes, label] : labels_) {
+      if (attributes.contains(chosen)) names[label] = attributes.at(chosen);
+    }
+    file.name_classes(names, chosen);
   }
 
  private:
+  using Attributes = std::map<std::string, std::string>;
+  using Values = std::map<std::string, std::set<std::string>>;
+
   /// Radio buttons and dropdowns save an option's id, whose name is in the project. Checkboxes give no name.
-  std::string shown_value(const Json& attributes, const std::string& attribute) const {
-    const std::string saved = as_name(member(attributes, attribute));
+  std::string shown_value(const std::string& attribute, const Json& value) const {
+    const std::string saved = as_name(value);
     const std::string shown = as_name(member(member(member(definitions_, attribute), "options"), saved));
     return shown.empty() ? saved : shown;
   }
 
-  std::string describe_attributes() const {
-    constexpr std::size_t values_shown = 5;
+  static std::string describe(const Values& values) {
     std::vector<std::string> descriptions;
-    for (const auto& [attribute, values] : values_) {
-      std::vector<std::string> shown(values.begin(), values.end());
-      shown.resize(std::min(shown.size(), values_shown));
-      descriptions.push_back(
-          text(attribute, " (", comma_separated(shown), values.size() > values_shown ? ", ...)" : ")"));
+    for (const auto& [attribute, own] : values) {
+      descriptions.push_back(text(attribute, " (", first_few({own.begin(), own.end()}), ")"));
     }
     return comma_separated(descriptions);
   }
 
-  const Json& definitions_;
-  std::map<std::string, std::set<std::string>> values_;
-  std::string attribute_;
-  std::vector<std::string> names_;
+  Json definitions_;
+  std::map<Attributes, int> labels_;
 };
 
 inline LabelFile read(const Json& root, std::string_view bytes, const LoadOptions& options) {
   const Json& records = is_project(root) ? member(root, "_via_img_metadata") : root;
   LabelFile file;
-  Classes classes(root);
-  std::vector<const Json*> attributes;  // Of every mark, in order.
+  Classes classes(member(member(root, "_via_attributes"), "region"));
+  std::unordered_set<std::string> keys;
   for (const std::string& key : keys_in_file_order(bytes, is_project(root) ? 2 : 1)) {
     if (!records.contains(key)) continue;
+    require(keys.insert(key).second, "the key ", key, " appears twice, so one of its records would be lost");
     const Json& record = member(records, key);
     ListedPhoto& photo =
         file.photos.emplace_back(ListedPhoto{at_place([&] { return string(record, "filename"); }, key)});
     for (const Json* region : at_place([&] { return regions_in_order(record); }, photo.name)) {
-      const auto shape = [&] { return read_shape(member(*region, "shape_attributes")); };
-      photo.marks.push_back(at_place(shape, photo.name, ", region ", photo.marks.size() + 1));
-      attributes.push_back(&member(*region, "region_attributes"));
-      if (photo.marks.back().kind != Mark::Kind::line) classes.see(*attributes.back());
+      const auto mark = [&] {
+        return classes.read_region(member(*region, "shape_attributes"), member(*region, "region_attributes"));
+      };
+      photo.marks.push_back(at_place(mark, photo.name, ", region ", photo.marks.size() + 1));
     }
   }
-
-  file.classes = classes.choose(options.class_attribute);
-  auto next = attributes.begin();
-  for (ListedPhoto& photo : file.photos) {
-    for (Mark& mark : photo.marks) {
-      const Json& own = **next++;
-      if (mark.kind != Mark::Kind::line) mark.label = classes.label(own, photo.name, file.findings);
-    }
-  }
+  classes.settle(file, options.class_attribute);
   return file;
 }
 
