@@ -1,5 +1,6 @@
 // The `pomona` program: arguments in, one command, and its outcome as text or JSON.
 #include "options/bench.hpp"
+#include "options/check.hpp"
 #include "options/import.hpp"
 #include "options/predict.hpp"
 #include "options/train.hpp"
@@ -8,6 +9,7 @@ int main(int argc, char** argv) {
   try {
     cli::Program program;
     cli::add_demo(program);
+    cli::add_check(program);
     cli::add_train(program);
     cli::add_eval(program);
     cli::add_detect(program);
