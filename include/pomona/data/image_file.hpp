@@ -38,26 +38,46 @@ inline Image decode_image(const std::string& bytes, const std::string& name) {
 
 inline Image read_image(const Path& path) { return decode_image(read_file(path, most_photo_bytes), path.string()); }
 
-/// PNG or JPEG, by the extension.
-inline void write_image(const Path& path, const Image& image) {
-  constexpr int jpeg_quality = 92;
-  constexpr int longest_jpeg_side = 65'535;
-  require(image.width > 0 && image.height > 0 && std::ssize(image.rgb) == 3 * image.size().area(), path.string(), ": ",
+namespace image_file {
+
+/// What `write(append, bytes)`, one of stb's writers, appends.
+template <class Write>
+std::string encoded(const Image& image, const std::string& name, const Write& write) {
+  require(image.width > 0 && image.height > 0 && std::ssize(image.rgb) == 3 * image.size().area(), name, ": ",
           image.rgb.size(), " bytes are not an RGB image of ", image.width, 'x', image.height);
   std::string bytes;
   const auto append = [](void* string, void* data, int count) {
     static_cast<std::string*>(string)->append(static_cast<const char*>(data), count);
   };
-  const std::string extension = lower_case_extension(path);
-  if (extension == ".png") {
-    stbi_write_png_to_func(append, &bytes, image.width, image.height, 3, image.rgb.data(), 0);
-  } else {
-    require(extension == ".jpg" || extension == ".jpeg", path.string(), ": the name must end in .png, .jpg or .jpeg");
-    require(std::max(image.width, image.height) <= longest_jpeg_side, path.string(), ": too long a side for JPEG");
-    stbi_write_jpg_to_func(append, &bytes, image.width, image.height, 3, image.rgb.data(), jpeg_quality);
-  }
-  require(!bytes.empty(), path.string(), ": not enough memory to encode the image");
-  write_file(path, bytes);
+  write(append, &bytes);
+  require(!bytes.empty(), name, ": not enough memory to encode the image");
+  return bytes;
+}
+
+}  // namespace image_file
+
+inline std::string encode_png(const Image& image, const std::string& name) {
+  return image_file::encoded(image, name, [&](stbi_write_func* append, void* bytes) {
+    stbi_write_png_to_func(append, bytes, image.width, image.height, 3, image.rgb.data(), 0);
+  });
+}
+
+/// `quality` is libjpeg's, from 1 to 100. Up to 90, colour is stored at half the resolution.
+inline std::string encode_jpeg(const Image& image, int quality, const std::string& name) {
+  constexpr int longest_side = 65'535;
+  require(std::max(image.width, image.height) <= longest_side, name, ": too long a side for JPEG");
+  return image_file::encoded(image, name, [&](stbi_write_func* append, void* bytes) {
+    stbi_write_jpg_to_func(append, bytes, image.width, image.height, 3, image.rgb.data(), quality);
+  });
+}
+
+/// PNG or JPEG, by the extension.
+inline void write_image(const Path& path, const Image& image) {
+  constexpr int jpeg_quality = 92;
+  const std::string extension = lower_case_extension(path), name = path.string();
+  if (extension == ".png") return write_file(path, encode_png(image, name));
+  require(extension == ".jpg" || extension == ".jpeg", name, ": the name must end in .png, .jpg or .jpeg");
+  write_file(path, encode_jpeg(image, jpeg_quality, name));
 }
 
 }  // namespace pomona
