@@ -29,5 +29,44 @@ TEST_CASE("averaging gives the model the moving average of its weights and stati
   }
 }
 
+TEST_CASE("a step changes nothing unless its loss and every gradient are finite") {
+  using Backend = Reference<float>;
+  Parameters parameters;
+  // More rows than are summed side by side.
+  const ParameterId weight = Scope(parameters, "wide").parameter("weight", {64 << 16 | 640}, init::constant(1));
+  parameters.initialize(0);
+  Runtime runtime(parameters, Backend{}, Mode::training);
+  TrainingGraph<Backend> graph(parameters);
+  const Value<float> loss = graph.input("loss", Shape{});
+  const auto settings = optimize(graph, {Optimizer::Rule::sgd, 0, 1}, false, {loss});
+  Plan plan(std::move(graph), runtime);
+  const Index last = parameters[weight].size() - 1;
+  const auto weight_after = [&](float loss_value, float gradient) {
+    runtime.gradients()[last] = gradient;
+    plan.write(loss, std::vector{loss_value});
+    plan.write(settings, std::vector{step_settings<float>(0, 0.5)});
+    plan.run();
+    return runtime.weights()[last];
+  };
+  CHECK(weight_after(INFINITY, 1) == 1);
+  CHECK(weight_after(1, NAN) == 1);
+  CHECK(first_bad_tensor(parameters, runtime, {{"loss", 1}}) == "the gradient of wide.weight is not finite");
+  CHECK(first_bad_tensor(parameters, runtime, {{"loss", 1}, {"box_loss", NAN}}) == "box_loss is not finite");
+  CHECK(weight_after(1, 1e30F) == 1);
+  CHECK(first_bad_tensor(parameters, runtime, {}) == "the gradient of wide.weight is too large to square");
+  // The gradient is cut to a length of 1, and the refused steps left no momentum.
+  CHECK(std::abs(weight_after(1, 4) - 0.5) <= 1e-6);
+}
+
+TEST_CASE("divergence names the step, and the layer where it began") {
+  TinyNet net;
+  net.parameters.initialize(0);
+  Trainer trainer(net, Reference<float>{}, {Optimizer::Rule::sgd});
+  trainer.step(noise_batch(0), 1e30);
+  const std::vector<float> before = trainer.state().begin()->values;
+  CHECK_THROWS_WITH(trainer.step(noise_batch(1), 1e-3), doctest::Contains("step 2: norm.running_var is not finite"));
+  CHECK(trainer.state().begin()->values == before);
+}
+
 }  // namespace
 }  // namespace pomona::test

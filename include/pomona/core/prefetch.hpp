@@ -26,11 +26,13 @@ class Prefetch {
   Result next() { return std::move(next(1).front()); }
 
   std::vector<Result> next(int count) {
-    while (started_ < jobs_ && std::ssize(running_) < count + ahead_) {
-      running_.push_back(std::async(std::launch::async, job_, started_++));
-    }
     std::vector<Result> results;
     while (std::ssize(results) < count) {
+      // Each job is a thread that may hold a whole photo, so a large batch does not start all at once.
+      const Index wanted = std::min<Index>(count - std::ssize(results), most_awaited_) + ahead_;
+      while (started_ < jobs_ && std::ssize(running_) < wanted) {
+        running_.push_back(std::async(std::launch::async, job_, started_++));
+      }
       std::future<Result> oldest = std::move(running_.at(0));
       running_.pop_front();
       results.push_back(oldest.get());
@@ -41,6 +43,7 @@ class Prefetch {
  private:
   Index jobs_;
   int ahead_;
+  int most_awaited_ = 2 * decoding_threads();
   std::function<Result(Index)> job_;
   Index started_ = 0;
   std::deque<std::future<Result>> running_;

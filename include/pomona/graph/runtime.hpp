@@ -82,6 +82,7 @@ class Runtime {
 
   Backend& backend() { return backend_; }
   Mode mode() const { return mode_; }
+  const ParameterLayout& layout() const { return layout_; }
   Index offset(ParameterId id) const { return layout_.offsets.at(id); }
   Real* weights() { return reinterpret_cast<Real*>(weights_.get()); }
   Real* gradients() { return reinterpret_cast<Real*>(gradients_.get()); }

@@ -10,6 +10,24 @@
 
 namespace pomona {
 
+/// All that a graph needs to know of a batch.
+struct BatchShape {
+  int images = 0;
+  Extent padded;
+  int capacity = 0;
+
+  /// Grows to hold what `other` holds, in as many images as before.
+  void include(const BatchShape& other) {
+    padded = {std::max(padded.height, other.padded.height), std::max(padded.width, other.padded.width)};
+    capacity = std::max(capacity, other.capacity);
+  }
+};
+
+template <class Batch>
+BatchShape shape_of(const Batch& batch) {
+  return {static_cast<int>(batch.images.size()), padded_size(batch.images), batch.capacity()};
+}
+
 struct ObjectBatch {
   std::vector<Image> images;
   std::vector<std::vector<Target>> labels;
@@ -24,8 +42,8 @@ struct ObjectBatch {
   }
 
   template <class G>
-  Objects<G> label_input(G& graph) const {
-    return {graph, static_cast<int>(images.size()), capacity()};
+  static Objects<G> label_input(G& graph, const BatchShape& shape) {
+    return {graph, shape.images, shape.capacity};
   }
 
   template <class G>
@@ -61,9 +79,8 @@ struct MaskBatch {
   static int capacity() { return 0; }
 
   template <class G>
-  Labels<G> label_input(G& graph) const {
-    return graph.template input<std::uint8_t>("masks",
-                                              Shape::map(static_cast<int>(images.size()), padded_size(images), 1));
+  static Labels<G> label_input(G& graph, const BatchShape& shape) {
+    return graph.template input<std::uint8_t>("masks", Shape::map(shape.images, shape.padded, 1));
   }
 
   template <class G>

@@ -10,6 +10,8 @@
 
 namespace pomona {
 
+inline bool is_portrait(Extent size) { return size.width < size.height; }
+
 /// `steps * batch` photo indices. Each epoch is a fresh shuffle. Portrait and landscape photos fill separate batches,
 /// which saves padding, and what an epoch leaves over starts the next one's batches.
 inline std::vector<int> photo_order(const std::vector<Extent>& sizes, int batch, Index steps, Random random) {
@@ -22,7 +24,7 @@ inline std::vector<int> photo_order(const std::vector<Extent>& sizes, int batch,
     for (int i = static_cast<int>(shuffled.size()) - 1; i > 0; --i)
       std::swap(shuffled[i], shuffled[random.below(i + 1)]);
     for (const int photo : shuffled) {
-      std::vector<int>& group = waiting[sizes[photo].width < sizes[photo].height ? 1 : 0];
+      std::vector<int>& group = waiting[is_portrait(sizes[photo]) ? 1 : 0];
       group.push_back(photo);
       if (std::ssize(group) < batch) continue;
       order.insert(order.end(), group.begin(), group.end());

@@ -2,12 +2,8 @@
 #pragma once
 
 #include "pomona/core/prefetch.hpp"
-#include "pomona/cpu/host_device.hpp"
-#include "pomona/data/dataset.hpp"
-#include "pomona/train/photo_order.hpp"
-#include "pomona/train/recipe.hpp"
-#include "pomona/train/run_options.hpp"
-#include "pomona/train/trainer.hpp"
+#include "pomona/train/checkpoint.hpp"
+#include "pomona/train/memory_check.hpp"
 
 namespace pomona::training {
 
@@ -31,29 +27,50 @@ void prepare(Net& net, const std::vector<std::string>& classes, const Recipe& re
 /// `load(index, random)` gives one augmented image and its labels, on any thread. `sizes` has one entry for each index.
 /// The dataset that they come from, a Dataset or a MaskDataset, serves only to tell one run from another.
 template <class Net, class Backend, class Data, class Load>
-void run_steps(Net& net, Backend backend, const Recipe& recipe, const Data& /*dataset*/,
-               const std::vector<Extent>& sizes, const Load& load, const RunOptions& options) {
+void run_steps(Net& net, Backend backend, const Recipe& recipe, const Data& dataset, const std::vector<Extent>& sizes,
+               const Load& load, const RunOptions& options) {
+  const Processes& processes = options.processes;
+  require_memory(net, backend, recipe, sizes, load, options);
+  const RunSettings settings = run_settings(recipe, dataset, options);
+  require_same_run(settings, processes);
+  Trainer trainer(net, std::move(backend), recipe.optimizer, recipe.averaging, processes);
+  Checkpoints checkpoints(options, settings);
+  LossHistory history = checkpoints.resume(trainer);
+
+  // Together the processes take the batches that one would take alone, if its batch were theirs put together.
+  Recipe whole = recipe;
+  whole.batch *= processes.count;
   const Random random(recipe.seed);
-  const Index steps = recipe.total_steps(std::ssize(sizes));
-  const std::vector<int> order = photo_order(sizes, recipe.batch, steps, random.fork("order"));
+  const Index first = history.steps(), steps = whole.total_steps(std::ssize(sizes));
+  require(first <= steps, options.checkpoint.string(), ": the checkpoint has more steps than the run");
+  const std::vector<int> order = photo_order(sizes, whole.batch, steps, random.fork("order"));
   // A GPU leaves the cores free to decode ahead. On a CPU that would only stall the kernels' threads.
   const int ahead = std::derived_from<Backend, cpu::HostDevice> ? 0 : std::max(recipe.batch, decoding_threads());
-  Prefetch<std::invoke_result_t<Load, int, Random>> samples(
-      std::ssize(order), ahead, [&](Index i) { return load(order[i], random.fork("augment").fork(i)); });
+  const int first_image = processes.rank * recipe.batch;
+  Prefetch<std::invoke_result_t<Load, int, Random>> samples((steps - first) * recipe.batch, ahead, [&](Index job) {
+    const Index i = (first + job / recipe.batch) * whole.batch + first_image + job % recipe.batch;
+    return load(order[i], random.fork("augment").fork(i));
+  });
 
-  Trainer trainer(net, std::move(backend), recipe.optimizer, recipe.averaging);
-  for (Index step = 0; step < steps; ++step) {
+  const auto report = [&](Index step) {
+    if (options.on_step)
+      options.on_step({step + 1, steps, recipe.rate_at(step, steps), history.at(step), step < first});
+  };
+  for (Index step = 0; step < first; ++step) report(step);
+  for (Index step = first; step < steps; ++step) {
     BatchFor<Net> batch;
-    if constexpr (!SegmentationModel<Net>) batch.seed = random.fork("sample").fork(step).bits();
+    if constexpr (!SegmentationModel<Net>) batch.seed = random.fork("sample").fork(step).bits() + mix(first_image);
     for (auto& [image, labels] : samples.next(recipe.batch)) {
       batch.images.push_back(std::move(image));
       batch.labels.push_back(std::move(labels));
     }
-    const double rate = recipe.rate_at(step, steps);
-    const StepReport report{step + 1, steps, rate, trainer.step(batch, rate)};
-    require(std::isfinite(report.total_loss()), "training diverged at step ", report.step,
-            ": the loss is not finite; try a lower learning rate");
-    if (options.on_step) options.on_step(report);
+    history.add(trainer.step(batch, recipe.rate_at(step, steps)));
+    report(step);
+    const bool stopping = processes.any(options.should_stop && options.should_stop());
+    if (stopping || step + 1 == steps || checkpoints.due()) checkpoints.save(trainer, history);
+    if (!stopping) continue;
+    processes.wait_for_all();
+    throw Stopped(text("stopped after step ", step + 1, " of ", steps));
   }
   trainer.store();
 }

@@ -19,6 +19,8 @@ struct StepReport {
   Index steps;
   double learning_rate;
   std::vector<NamedLoss> losses;
+  /// The step was taken before the run was resumed.
+  bool restored = false;
 
   double total_loss() const {
     double total = 0;

@@ -15,32 +15,54 @@ struct StepSettings {
   Real average_share;      ///< How far the averages move towards the weights.
 };
 
-/// From the partial sums of the squared gradients, the factor that keeps their length within `limit`.
+/// Sums the squares of `rows` rows. `shape` may have fewer, which leaves fewer partial sums.
 template <class Real>
-struct ClipFactor {
-  static constexpr Traversal traversal = Traversal::sum_over_groups;
+struct SumSquares {
+  static constexpr Traversal traversal = Traversal::sum_over_pixels;
   static constexpr int terms = 1;
-  int groups;
-  int partial_count;
-  const Real* partials;
-  Real limit;
-  Real* factor;
+  Shape shape;
+  Index rows;
+  const Real* values;
+  Real* partials;
 
-  POMONA_HD int length(int /*group*/) const { return partial_count; }
-  POMONA_HD void operator()(int /*group*/, int i, Real* sums) const { sums[0] += partials[i]; }
-  POMONA_HD void finish(int /*group*/, const Real* totals) const {
-    *factor = at_most(limit / (sqrt(totals[0]) + Real(1e-6)), Real(1));
+  template <class At>
+  POMONA_HD void operator()(At at, typename At::Value* sums) const {
+    for (Index row = at.pixel; row < rows; row += shape.extents[0].width) {
+      const auto value = at.read(values, row);
+      sums[0] += value * value;
+    }
   }
 };
 
 template <class Real>
-struct Gradients {
-  const Real* values;
-  const Real* clip_factor = nullptr;
+struct Verdict {
+  /// Keeps the gradient's length within its limit.
+  Real clip_factor;
+  /// Whether the losses and that length are. If not, the step changes no weight.
+  bool finite;
+};
 
-  template <class At>
-  POMONA_HD auto operator()(At at) const {
-    return at.read(values) * typename At::Value(clip_factor ? *clip_factor : Real(1));
+/// Reaches a Verdict, from the partial sums of the squared gradients.
+template <class Real>
+struct JudgeStep {
+  static constexpr Traversal traversal = Traversal::sum_over_groups;
+  static constexpr int terms = 1;
+  static constexpr int most_losses = 32;
+  int groups;
+  int partial_count;
+  const Real* partials;
+  Real limit;  ///< 0 for none.
+  Verdict<Real>* verdict;
+  int loss_count = 0;
+  const Real* losses[most_losses] = {};
+
+  POMONA_HD int length(int /*group*/) const { return partial_count; }
+  POMONA_HD void operator()(int /*group*/, int i, Real* sums) const { sums[0] += partials[i]; }
+  POMONA_HD void finish(int /*group*/, const Real* totals) const {
+    verdict->clip_factor = limit > 0 ? at_most(limit / (sqrt(totals[0]) + Real(1e-6)), Real(1)) : Real(1);
+    Real everything = totals[0];
+    for (int i = 0; i < loss_count; ++i) everything += *losses[i];
+    verdict->finite = std::isfinite(everything);
   }
 };
 
@@ -103,16 +125,18 @@ struct Update {
   Index learning_rows;
   const StepSettings<Real>* step;
   Rule rule;
-  Gradients<Real> gradients;
+  const Verdict<Real>* verdict;
+  const Real* gradients;
   Real* weights;
   Real* averages;  ///< May be null.
 
   template <class At>
   POMONA_HD void operator()(At at) const {
     using Value = typename At::Value;
+    if (!verdict->finite) return;
     Value weight = at.read(weights);
     if (at.pixel < learning_rows) {
-      weight -= Value(step->learning_rate) * rule(at, *step, weight, gradients(at));
+      weight -= Value(step->learning_rate) * rule(at, *step, weight, at.read(gradients) * Value(verdict->clip_factor));
       at.write(weights, weight);
     }
     if (!averages) return;

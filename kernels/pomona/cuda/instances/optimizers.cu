@@ -3,7 +3,8 @@
 
 namespace pomona {
 
-POMONA_CUDA_KERNEL(math::ClipFactor<float>);
+POMONA_CUDA_KERNEL(math::SumSquares<float>);
+POMONA_CUDA_KERNEL(math::JudgeStep<float>);
 POMONA_CUDA_KERNEL(math::Update<float, math::Sgd<float>>);
 POMONA_CUDA_KERNEL(math::Update<float, math::Adam<float>>);
 
