@@ -26,6 +26,9 @@ class Progress {
 
   double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 
+  /// This much was done before, so it says nothing of the pace.
+  void start_from(pomona::Index done) { done_before_ = done; }
+
   void update(pomona::Index done, pomona::Index total, const std::string& note = "") {
     const double now = seconds();
     const bool finished = done == total;
@@ -33,7 +36,7 @@ class Progress {
     last_shown_ = now;
     constexpr int width = 24;
     const auto filled = static_cast<std::size_t>(width * done / total);
-    const double left = now * static_cast<double>(total - done) / static_cast<double>(done);
+    const double left = now * static_cast<double>(total - done) / static_cast<double>(done - done_before_);
     std::cerr << pomona::text(terminal_ ? "\r\033[K" : "", label_, " [", std::string(filled, '#'),
                               std::string(width - filled, '.'), "] ", done, '/', total, note.empty() ? "" : "  ", note,
                               "  ", clock_time(finished ? now : left), finished ? "" : " left", terminal_ ? "" : "\n");
@@ -59,6 +62,7 @@ class Progress {
   std::string label_;
   Clock::time_point start_ = Clock::now();
   bool terminal_ = isatty(STDERR_FILENO) != 0;
+  pomona::Index done_before_ = 0;
   double last_shown_ = 0;
   bool line_open_ = false;
 };

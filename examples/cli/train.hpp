@@ -16,10 +16,12 @@ struct TrainArguments {
   std::optional<int> batch, size, tile;
   std::optional<double> learning_rate, averaging;
   std::uint64_t seed = 0;
+  double checkpoint_seconds = pomona::RunOptions{}.checkpoint_seconds;
   bool overwrite = false;
+  bool resume = false;
 };
 
 Outcome demo(const Path& out, const Engine& engine);
-Outcome train(const TrainArguments& arguments, const Engine& engine);
+Outcome train(const TrainArguments& arguments, const Engine& engine, const pomona::Processes& processes = {});
 
 }  // namespace cli

@@ -8,6 +8,7 @@
 #include "pomona/predict/segmenter.hpp"
 #include "pomona/train/trainer.hpp"
 #include "support/distance.hpp"
+#include "train/twins.hpp"
 
 namespace pomona::test {
 namespace {
@@ -41,8 +42,9 @@ struct Run {
 };
 
 template <class Backend>
-Run take_steps(AtssResNet net, const Optimizer& optimizer, double rate, int steps) {
-  Trainer trainer(net, Backend{}, optimizer);
+Run take_steps(AtssResNet net, const Optimizer& optimizer, double rate, int steps, const Backend& backend = {},
+               const Processes& processes = {}) {
+  Trainer trainer(net, backend, optimizer, /*averaging=*/0.5, processes);
   std::vector<double> losses;
   for (int step = 0; step < steps; ++step)
     losses.push_back(StepReport{.losses = trainer.step(two_photos(), rate)}.total_loss());
@@ -72,6 +74,28 @@ TEST_CASE("bf16 AdamW steps on CUDA learn as the plain back end's do, whatever t
     if (first.empty()) first = actual.weights();
     CHECK(actual.weights() == first);
   });
+}
+
+TEST_CASE("on CUDA, each gradient is summed across processes once, after its last change" * needs_device()) {
+  // With an identical partner, every sum is a doubling, which loses no bits.
+  const Cuda backend;
+  const auto add_twin = [&](float* values, Index count, void* /*stream*/) {
+    backend.launch(math::AddTo<float>{Shape::matrix(static_cast<int>(count), 1), values, {values, values}});
+  };
+  const Processes twins{
+      .count = 2, .transport = std::make_shared<Twins>(2), .sum_on_gpu = add_twin, .bucket_size = 4000};
+  const Run alone = take_steps<Cuda>(narrow_net(), {Optimizer::Rule::sgd, 0}, 1e-2, 1);
+  const Run shared = take_steps(narrow_net(), {Optimizer::Rule::sgd, 0}, 1e-2, 1, backend, twins);
+  CHECK(distance(shared.losses, alone.losses) <= 1e-5);
+  CHECK(distance(shared.weights(), alone.weights()) <= 1e-3 * distance(Run{narrow_net()}.weights(), alone.weights()));
+}
+
+TEST_CASE("on CUDA, a step that is not finite changes no weight" * needs_device()) {
+  AtssResNet net = narrow_net();
+  net.parameters[net.parameters.find("bbox_head.atss_cls.bias")].values[0] = NAN;
+  Trainer trainer(net, Cuda{}, {});
+  CHECK_THROWS_WITH(trainer.step(two_photos(), 0.1), doctest::Contains("step 1: bbox_head.atss_cls.bias"));
+  CHECK(trainer.state().begin()->values == net.parameters.begin()->values);
 }
 
 TEST_CASE("CUDA finds the plain back end's detections" * needs_device()) {

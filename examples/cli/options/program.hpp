@@ -24,14 +24,15 @@ class Program {
     } catch (const CLI::Success& request) {
       return app_.exit(request);
     }
-    std::cout << (json_ ? json_text(outcome_.figures) + '\n' : outcome_.summary) << std::flush;
+    if (!silent) std::cout << (json_ ? json_text(outcome_.figures) + '\n' : outcome_.summary) << std::flush;
     pomona::require(std::cout.good(), "cannot write to standard output");
     return outcome_.succeeded ? 0 : 1;
   }
 
+  bool on_cuda() const { return device_ == "cuda" || (device_ == "auto" && cuda_available()); }
+
   std::unique_ptr<Engine> engine() const {
-    const bool on_cuda = device_ == "cuda" || (device_ == "auto" && cuda_available());
-    if (on_cuda) return cuda_engine(precision == "fp32");
+    if (on_cuda()) return cuda_engine(precision == "fp32");
     pomona::require(precision != "bf16", "the CPU back end computes in fp32 only");
     return cpu_engine();
   }
@@ -53,6 +54,8 @@ class Program {
   }
 
   std::string precision;
+  /// Another process of the same job prints the outcome.
+  bool silent = false;
 
  private:
   static std::vector<std::string> reversed_arguments(int argc, char** argv) {

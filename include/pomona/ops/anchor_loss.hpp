@@ -1,5 +1,5 @@
 // Losses summed over anchors or regions, and the totals that normalise them. The totals are an op of their own because
-// data-parallel training must average them between the two.
+// data-parallel training must sum them over its processes in between.
 #pragma once
 
 #include "pomona/math/anchor_loss.hpp"
@@ -9,16 +9,22 @@
 namespace pomona {
 namespace ops {
 
-template <class Real>
+template <class G, class Real = typename G::Real>
 struct LossNormalizers {
   Value<math::AnchorTarget> targets;
   Value<math::Normalizers<Real>> totals;
+  decltype(G::across_processes) across_processes;
 
   void forward(auto& s) const {
+    using Total = math::TotalNormalizers<Real>;
     const Shape& shape = targets.shape;
     Real* per_plane = s.template scratch<Real>(Index{shape.planes()} * math::CountTargets<Real>::terms);
     s.launch(math::CountTargets<Real>{shape.planes(), shape, s.read(targets), per_plane});
-    s.launch(math::TotalNormalizers<Real>{1, shape, per_plane, s.write(totals)});
+    Real* sums = across_processes ? s.template scratch<Real>(Total::terms) : nullptr;
+    s.launch(Total{1, shape, per_plane, s.write(totals), sums});
+    if (!across_processes) return;
+    across_processes(s, sums, Total::terms);
+    s.launch(math::NormalizersFromTotals<Real>{1, sums, s.write(totals)});
   }
 };
 
@@ -64,7 +70,8 @@ class AnchorLosses {
 
   explicit AnchorLosses(AnchorTargets<G> targets)
       : targets_(targets), totals_(targets.graph->template tensor<By>(targets.name() + ".normalizers", Shape{})) {
-    targets.graph->record({targets.id}, {totals_.id}, ops::LossNormalizers<Real>{targets, totals_});
+    G& graph = *targets.graph;
+    graph.record({targets.id}, {totals_.id}, ops::LossNormalizers<G>{targets, totals_, graph.across_processes});
   }
 
   /// weight * (the sum of `formula` over the items that are not `excused`) / normalizer.

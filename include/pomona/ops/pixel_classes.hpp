@@ -3,6 +3,7 @@
 #pragma once
 
 #include "pomona/graph/graph.hpp"
+#include "pomona/math/loss_normalizers.hpp"
 #include "pomona/math/pixel_classes.hpp"
 
 namespace pomona {
@@ -44,12 +45,13 @@ struct BestClasses {
   }
 };
 
-template <class Real>
+template <class G, class Real = typename G::Real>
 struct PixelCrossEntropy {
   Value<Real> logits;
   Value<std::uint8_t> labels;
   Real weight;
   Value<Real> loss;
+  decltype(G::across_processes) across_processes;
   Buffer<Real> log_sums, weight_per_pixel;
 
   void forward(auto& s) {
@@ -58,8 +60,17 @@ struct PixelCrossEntropy {
     weight_per_pixel = s.template allocate<Real>(1);
     Real* row_totals = s.template scratch<Real>(2 * rows.pixels());
     s.launch(math::SumCrossEntropy<Real>{rows, widen(s, logits, size()), s.read(labels), s.data(log_sums), row_totals});
-    s.launch(math::TotalCrossEntropy<Real>{1, static_cast<int>(rows.pixels()), row_totals, weight,
-                                           s.data(weight_per_pixel), s.write(loss)});
+    math::TotalCrossEntropy<Real> total{1,      static_cast<int>(rows.pixels()), row_totals,
+                                        weight, s.data(weight_per_pixel),        s.write(loss)};
+    if (across_processes) {
+      // One row: this process's loss, and the labelled pixels of all.
+      Real* row = s.template scratch<Real>(2);
+      s.launch(math::TotalColumns<Real>{2, total.rows, row_totals, row});
+      across_processes(s, row + 1, 1);
+      total.rows = 1;
+      total.row_totals = row;
+    }
+    s.launch(total);
   }
 
   void backward(auto& s) const {
@@ -98,7 +109,7 @@ RealTensor<G> pixel_cross_entropy(const std::string& name, RealTensor<G> logits,
   ops::require_logits_fit(name, logits.shape, labels.shape);
   const auto loss = graph.template tensor<typename G::Real>(name, Shape{}, logits.needs_gradient);
   graph.record({logits.id, labels.id}, {loss.id},
-               ops::PixelCrossEntropy<typename G::Real>{logits, labels, weight, loss});
+               ops::PixelCrossEntropy<G>{logits, labels, weight, loss, graph.across_processes});
   return loss;
 }
 

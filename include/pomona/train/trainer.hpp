@@ -6,9 +6,9 @@
 
 #include "pomona/ops/minimize.hpp"
 #include "pomona/train/batch.hpp"
+#include "pomona/train/data_parallel.hpp"
 #include "pomona/train/divergence.hpp"
 #include "pomona/train/optimizer.hpp"
-#include "pomona/train/processes.hpp"
 #include "pomona/train/step_report.hpp"
 
 namespace pomona {
@@ -80,7 +80,8 @@ class Trainer {
     BatchShape shape = shape_of(batch);
     for (const auto& other : processes_.gather(std::vector{shape})) shape.include(other[0]);
     const Key key(shape.images, shape.padded.height, shape.padded.width, shape.capacity);
-    auto& [recorded, settings, plan] = plans_.try_emplace(key, G(net_->parameters), *this, shape).first->second;
+    auto& [await_gradients, recorded, settings, plan] =
+        plans_.try_emplace(key, G(net_->parameters), *this, shape).first->second;
     recorded.write(plan, batch);
     plan.write(settings, std::vector{step_settings<Real>(steps_taken_, learning_rate, averaging_)});
     plan.run();
@@ -134,13 +135,15 @@ class Trainer {
   using Key = std::tuple<int, int, int, int>;
 
   struct Prepared {
+    std::function<void(Schedule<Backend>&)> await_gradients;
     RecordedLosses<G, Batch> recorded;
     Value<math::StepSettings<Real>> settings;
     Plan<G> plan;
 
     Prepared(G graph, Trainer& trainer, const BatchShape& shape)
-        : recorded(graph, *trainer.net_, shape),
-          settings(optimize(graph, trainer.optimizer_, trainer.averaging_ > 0, recorded.scalars())),
+        : await_gradients(share_among(graph, trainer.processes_)),
+          recorded(graph, *trainer.net_, shape),
+          settings(optimize(graph, trainer.optimizer_, trainer.averaging_ > 0, recorded.scalars(), await_gradients)),
           plan(std::move(graph), trainer.runtime_) {}
   };
 

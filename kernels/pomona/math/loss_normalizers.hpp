@@ -13,6 +13,15 @@ struct Normalizers {
   Real sampled;     ///< Positives and negatives, each at least one an image.
   Real regions;     ///< Positives and negatives.
   Real positives_else_negatives;
+
+  /// From the five sums of TotalNormalizers.
+  POMONA_HD static Normalizers of(const Real* totals) {
+    return {.positives = totals[3],
+            .centerness = at_least(totals[2], Real(1)),
+            .sampled = totals[3] + totals[4],
+            .regions = at_least(totals[0] + totals[1], Real(1)),
+            .positives_else_negatives = totals[0] > 0 ? totals[0] : at_least(totals[1], Real(1))};
+  }
 };
 
 template <class Real>
@@ -49,6 +58,7 @@ struct TotalNormalizers {
   Shape shape;
   const Real* per_plane;
   Normalizers<Real>* normalizers;
+  Real* own_totals = nullptr;  ///< For adding to those of other processes.
 
   POMONA_HD int length(int /*group*/) const { return shape.batch; }
 
@@ -63,12 +73,34 @@ struct TotalNormalizers {
   }
 
   POMONA_HD void finish(int /*group*/, const Real* totals) const {
-    *normalizers = {.positives = totals[3],
-                    .centerness = at_least(totals[2], Real(1)),
-                    .sampled = totals[3] + totals[4],
-                    .regions = at_least(totals[0] + totals[1], Real(1)),
-                    .positives_else_negatives = totals[0] > 0 ? totals[0] : at_least(totals[1], Real(1))};
+    *normalizers = Normalizers<Real>::of(totals);
+    for (int term = 0; own_totals && term < terms; ++term) own_totals[term] = totals[term];
   }
+};
+
+template <class Real>
+struct NormalizersFromTotals {
+  static constexpr Traversal traversal = Traversal::items;
+  Index count;
+  const Real* totals;
+  Normalizers<Real>* normalizers;
+
+  POMONA_HD void operator()(Index /*item*/) const { *normalizers = Normalizers<Real>::of(totals); }
+};
+
+/// Each group is a column of a matrix.
+template <class Real>
+struct TotalColumns {
+  static constexpr Traversal traversal = Traversal::sum_over_groups;
+  static constexpr int terms = 1;
+  int groups;
+  int rows;
+  const Real* matrix;
+  Real* column_totals;
+
+  POMONA_HD int length(int /*column*/) const { return rows; }
+  POMONA_HD void operator()(int column, Index row, Real* sums) const { sums[0] += matrix[row * groups + column]; }
+  POMONA_HD void finish(int column, const Real* totals) const { column_totals[column] = totals[0]; }
 };
 
 }  // namespace pomona::math
