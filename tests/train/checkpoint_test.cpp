@@ -72,7 +72,7 @@ TEST_CASE("a run that is stopped at random steps ends as an unbroken one does") 
   }
 }
 
-TEST_CASE_FIXTURE(TinyRun, "the stored checkpoint of format 1 resumes") {
+TEST_CASE_FIXTURE(TinyRun, "the stored checkpoint of format 1 resumes, though settings have been added since") {
   const std::vector<float> expected = run();
   const std::vector<double> expected_losses = losses();
   write(options.checkpoint, read_file(Path(POMONA_FIXTURES) / "checkpoint_v1.safetensors", 1 << 20));
@@ -95,7 +95,7 @@ TEST_CASE_FIXTURE(TinyRun, "another run's checkpoint is refused by name, and lef
   check_refused(recipe.tile, 64, "run: tile changed from unset to 64");
   check_refused(recipe.learning_rate, 0.050000001, "run: learning_rate changed from 0.05 to 0.050000001");
   check_refused(recipe.optimizer.weight_decay, 0.5, "run: optimizer.weight_decay changed");
-  check_refused(recipe.augmentation.zoom, 2, "run: zoom changed");
+  check_refused(recipe.augmentation.zoom, 2, "zoom changed from 1.0 to 2.0");
   check_refused(dataset.classes[1], "guava", "run: classes changed");
   check_refused(dataset.photos[2].pixel_counts[0], 31, "run: labels changed");
   check_refused(dataset.photos[4].path, write("edited.jpg", "pixelz"), "run: photos changed");

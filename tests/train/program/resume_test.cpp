@@ -1,4 +1,6 @@
 // The program, interrupted in each way that a long run may be.
+#include <set>
+
 #include "pomona/core/random.hpp"
 #include "pomona/data/drawn_orchard.hpp"
 #include "pomona/data/drawn_trees.hpp"
@@ -16,7 +18,7 @@ namespace {
 TEST_CASE_FIXTURE(Trainings, "a run that is killed at random moments ends with the bytes of an unbroken one") {
   const char* asked = std::getenv("POMONA_KILLS");
   const int kills = asked ? std::stoi(asked) : 2;
-  const int steps = 2 + kills / 2;
+  const int steps = 2 + kills;
   Random random(1);
   for (const std::string model : {"atss-mobile", "faster-rcnn-mobile", "tree-part-small"}) {
     INFO(model);
@@ -30,6 +32,7 @@ TEST_CASE_FIXTURE(Trainings, "a run that is killed at random moments ends with t
 
     const std::string resume = text(command, " --resume --out ", broken);
     int finished = 0;
+    std::set<std::uintmax_t> checkpoints_seen;
     for (int killed = 0; killed < kills;) {
       environment = text("OMP_NUM_THREADS=", 1 + random.below(2));
       Child child = start(resume + (random.chance(0.7) ? " --checkpoint-every 0" : ""));
@@ -39,6 +42,9 @@ TEST_CASE_FIXTURE(Trainings, "a run that is killed at random moments ends with t
       const int status = child.end_with(SIGKILL);
       if (died_of(status, SIGKILL)) {
         ++killed;
+        // A checkpoint grows with each step.
+        const Path checkpoint = path() / broken / "checkpoint.safetensors";
+        if (exists(checkpoint)) checkpoints_seen.insert(file_size(checkpoint));
         continue;
       }
       REQUIRE_MESSAGE(status == 0, read("child.txt"));
@@ -48,7 +54,9 @@ TEST_CASE_FIXTURE(Trainings, "a run that is killed at random moments ends with t
     }
     json(resume);
     check_same_files(broken, unbroken);
-    if (asked) MESSAGE(kills, " kills over ", finished + 1, " runs of ", steps, " steps");
+    if (asked)
+      MESSAGE(kills, " kills over ", finished + 1, " runs of ", steps, " steps, at ", checkpoints_seen.size(),
+              " different checkpoints");
   }
 }
 
