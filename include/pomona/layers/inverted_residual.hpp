@@ -7,6 +7,7 @@
 #include "pomona/layers/squeeze_excite.hpp"
 #include "pomona/ops/activation.hpp"
 #include "pomona/ops/add.hpp"
+#include "pomona/ops/fused_block.hpp"
 
 namespace pomona {
 
@@ -38,10 +39,22 @@ class InvertedResidual {
     Tensor<G> x = expand_ ? activate(activation_, (*expand_)(input)) : input;
     x = activate(activation_, depthwise_norm_(depthwise_(x)));
     x = project_(attention_ ? (*attention_)(x) : x);
-    return (adds_input_ ? x + input : x).named(name_);
+    x = (adds_input_ ? x + input : x).named(name_);
+    if constexpr (FusingBackend<typename G::Backend>) offer_block(input, folded(), x);
+    return x;
   }
 
  private:
+  BlockParameters folded() const {
+    BlockParameters block{.depthwise = {depthwise_.parameters(), depthwise_norm_.parameters()},
+                          .project = project_.folded(),
+                          .activation = activation_,
+                          .adds_input = adds_input_};
+    if (expand_) block.expand = expand_->folded();
+    if (attention_) block.gate = {{attention_->reduce().parameters()}, {attention_->expand().parameters()}};
+    return block;
+  }
+
   std::string name_;
   Activation activation_;
   bool adds_input_;

@@ -5,6 +5,7 @@
 
 #include "pomona/layers/concepts.hpp"
 #include "pomona/layers/inverted_residual.hpp"
+#include "pomona/layers/stem.hpp"
 
 namespace pomona {
 
@@ -28,7 +29,7 @@ class MobileNetV3 {
     InvertedResidual::Options options;
   };
 
-  static constexpr int stem_width = 16;
+  static constexpr int stem_width = math::MobileNetStem::outputs;
 
   /// Each row: window, expanded width, outputs, squeezed width, activation, stride.
   static std::vector<BlockSpec> blocks(const Config& config) {
@@ -52,7 +53,7 @@ class MobileNetV3 {
   }
 
   MobileNetV3(const Scope& scope, const Config& config)
-      : stem_(scope / "conv_stem", scope / "bn1", {3, stem_width, 3, 2}, {config.norm_epsilon}) {
+      : stem_(scope / "conv_stem", scope / "bn1", stem_width, {config.norm_epsilon}) {
     require(config.norm_epsilon > 0, scope.name(), ": norm_epsilon must be positive");
     int inputs = stem_width;
     int halvings = 0;
@@ -66,7 +67,7 @@ class MobileNetV3 {
 
   template <class G>
   PerStage<Tensor<G>> operator()(Tensor<G> image) const {
-    return run_stages(stages_, activate(Activation::hard_swish, stem_(image)));
+    return run_stages(stages_, stem_(image));
   }
 
   PerStage<int> channels() const { return channels_; }
@@ -74,7 +75,7 @@ class MobileNetV3 {
   static std::vector<std::string> early_layers() { return {"conv_stem", "bn1", "blocks.0"}; }
 
  private:
-  ConvNorm stem_;
+  Stem<math::MobileNetStem> stem_;
   PerStage<std::vector<InvertedResidual>> stages_;
   PerStage<int> channels_{};
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pomona/layers/conv.hpp"
+#include "pomona/ops/folded_conv.hpp"
 #include "pomona/ops/norm.hpp"
 
 namespace pomona {
@@ -64,6 +65,7 @@ class ConvNorm {
 
   const Conv& conv() const { return conv_; }
   const BatchNorm& norm() const { return norm_; }
+  FoldedConv folded() const { return {conv_.parameters(), norm_.parameters()}; }
 
  private:
   Conv conv_;

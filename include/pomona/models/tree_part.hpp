@@ -93,18 +93,18 @@ class TreePart {
   /// Logits at a quarter of the photos' size.
   template <class G>
   RealTensor<G> operator()(const Photos<G>& photos) const {
-    return decode(backbone_(normalize(photos)));
+    return head_(decode(backbone_(normalize(photos))));
   }
 
   template <class G>
   Labels<G> classes(const Photos<G>& photos) const {
-    return best_classes((*this)(photos), photos.rgb.shape.extents[0]);
+    return head_.classes(decode(backbone_(normalize(photos))), photos.rgb.shape.extents[0]);
   }
 
   template <class G>
   std::vector<RealTensor<G>> losses(const Photos<G>& photos, Labels<G> labels) const {
     const auto stages = backbone_(normalize(photos));
-    std::vector terms{pixel_cross_entropy("main_loss", decode(stages), labels)};
+    std::vector terms{pixel_cross_entropy("main_loss", head_(decode(stages)), labels)};
     if (auxiliary_) terms.push_back(pixel_cross_entropy("auxiliary_loss", (*auxiliary_)(stages[1]), labels, 0.4));
     return terms;
   }
@@ -122,11 +122,11 @@ class TreePart {
   int first_stage() const { return config_.decoder.aggregation ? 0 : 3; }
 
   template <class G>
-  RealTensor<G> decode(PerStage<Tensor<G>> stages) const {
-    if (pooling_) stages[3] = (*pooling_)(stages[3]);
+  Tensor<G> decode(const PerStage<Tensor<G>>& stages) const {
     std::vector<Tensor<G>> refined;
-    for (const Attention& refine : refine_) refined.push_back(refine(stages[first_stage() + refined.size()]));
-    return head_(aggregation_ ? (*aggregation_)(refined) : refined.back());
+    for (int stage = first_stage(); stage < 3; ++stage) refined.push_back(refine_[stage](stages[stage]));
+    refined.push_back(pooling_ ? refine_.back()((*pooling_)(stages[3])) : refine_.back()(stages[3]));
+    return aggregation_ ? (*aggregation_)(refined) : refined.back();
   }
 
   Config config_;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "pomona/layers/concepts.hpp"
+#include "pomona/ops/fused_enlarging.hpp"
 #include "pomona/ops/l2_norm.hpp"
 #include "pomona/ops/resize.hpp"
 #include "pomona/segmentation/attention.hpp"
@@ -28,14 +29,22 @@ class Aggregation {
 
   template <class G>
   Tensor<G> operator()(std::vector<Tensor<G>> maps) const {
-    for (int i = stages - 2; i >= 0; --i) maps[i] = resize_add(maps[i], narrow_[i](maps[i + 1]));
+    for (int i = stages - 2; i >= 0; --i) maps[i] = merge(maps[i], maps[i + 1], narrow_[i]);
     for (int i = 0; i < stages; ++i) maps[i] = smooth_[i](maps[i]);
     const Tensor<G> joined = resize_concatenate(name_ + ".joined", maps);
-    return fuse_(gamma_ ? l2_normalize(name_ + ".l2_norm", joined, *gamma_) : joined);
+    const Tensor<G> even = gamma_ ? l2_normalize(name_ + ".l2_norm", joined, *gamma_) : joined;
+    return fuse_(Joined<G>{even, {.maps = {maps.begin(), maps.end()}, .gamma = gamma_}});
   }
 
  private:
   static constexpr int stages = 4;
+
+  template <class G>
+  static Tensor<G> merge(Tensor<G> fine, Tensor<G> coarse, const ConvBlock& narrow) {
+    const Tensor<G> merged = resize_add(fine, narrow(coarse));
+    if constexpr (FusingBackend<typename G::Backend>) offer_merge(fine, coarse, narrow.folded(), merged);
+    return merged;
+  }
 
   std::string name_;
   std::vector<ConvBlock> narrow_, smooth_;

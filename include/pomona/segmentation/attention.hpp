@@ -6,6 +6,8 @@
 
 #include "pomona/ops/attention_gates.hpp"
 #include "pomona/ops/channel_gate.hpp"
+#include "pomona/ops/fused_attention.hpp"
+#include "pomona/ops/resize.hpp"
 #include "pomona/segmentation/conv_block.hpp"
 
 namespace pomona {
@@ -22,8 +24,19 @@ class Attention {
 
   template <class G>
   Tensor<G> operator()(Tensor<G> x) const {
-    const Tensor<G> narrowed = relu(project_(x));
-    return channel_gate_ ? attention_gates(name_, narrowed, (*channel_gate_)(global_mean(x)), spatial_gate_) : narrowed;
+    return (*this)(Joined<G>{x, {{x}}});
+  }
+
+  template <class G>
+  Tensor<G> operator()(const Joined<G>& x) const {
+    Tensor<G> y = relu(project_(x));
+    if (!channel_gate_) return y;
+    y = attention_gates(name_, y, (*channel_gate_)(global_mean(x)), spatial_gate_);
+    if constexpr (FusingBackend<typename G::Backend> && !G::training) {
+      y = resize_concatenate<G>(name_, {y});  // A copy, since an offer cannot replace an op with three outputs.
+      offer_attention(x, {project_.parameters(), channel_gate_->parameters(), spatial_gate_}, y);
+    }
+    return y;
   }
 
  private:

@@ -20,6 +20,8 @@ class ConvBlock {
     return relu(layer_(x));
   }
 
+  FoldedConv folded() const { return layer_.folded(); }
+
  private:
   ConvNorm layer_;
 };

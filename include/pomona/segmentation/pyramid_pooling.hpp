@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "pomona/ops/fused_attention.hpp"
 #include "pomona/ops/pooling.hpp"
 #include "pomona/ops/resize.hpp"
 #include "pomona/segmentation/conv_block.hpp"
@@ -18,10 +19,14 @@ class PyramidPooling {
   }
 
   template <class G>
-  Tensor<G> operator()(Tensor<G> x) const {
+  Joined<G> operator()(Tensor<G> x) const {
     std::vector<Tensor<G>> parts{x};
-    for (std::size_t i = 0; i < std::size(bins); ++i) parts.push_back(branches_[i](adaptive_mean(x, bins[i])));
-    return resize_concatenate(name_, parts);
+    Join<typename G::Element> join{{x}};
+    for (std::size_t i = 0; i < std::size(bins); ++i) {
+      parts.push_back(branches_[i](adaptive_mean(x, bins[i])));
+      join.summaries.push_back({bins[i], branches_[i].folded()});
+    }
+    return {resize_concatenate(name_, parts), join};
   }
 
  private:

@@ -60,6 +60,18 @@ struct Bilinear {
   POMONA_HD bool is_identity() const {
     return down.source_side == down.resized_side && across.source_side == across.resized_side;
   }
+
+  /// The resized map at one of its places.
+  template <class At, class T>
+  POMONA_HD auto sample(At at, const T* source) const {
+    const auto rows = down.blend(at.y);
+    const auto columns = across.blend(at.x);
+    const auto along = [&](int row) {
+      const int start = (at.image * down.source_side + row) * across.source_side;
+      return columns(at.read(source, start + columns.first), at.read(source, start + columns.second));
+    };
+    return rows(along(rows.first), along(rows.second));
+  }
 };
 
 /// Where a map's channels lie among those of a wider one. A kernel that has one names it `slice`, which a GPU looks for
@@ -91,13 +103,7 @@ struct Resize {
   template <class At>
   POMONA_HD void operator()(At at) const {
     if (bilinear.is_identity()) return slice(at).add(y, at.read(x));
-    const auto down = bilinear.down.blend(at.y);
-    const auto across = bilinear.across.blend(at.x);
-    const auto along = [&](int row) {
-      const Index start = (Index{at.image} * bilinear.down.source_side + row) * bilinear.across.source_side;
-      return across(at.read(x, start + across.first), at.read(x, start + across.second));
-    };
-    slice(at).add(y, down(along(down.first), along(down.second)));
+    slice(at).add(y, bilinear.sample(at, x));
   }
 };
 

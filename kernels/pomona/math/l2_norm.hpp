@@ -6,8 +6,11 @@
 
 namespace pomona::math {
 
-/// ReLU can zero a whole pixel.
-inline constexpr double least_length = 1e-10;
+template <class Real>
+POMONA_HD Real inverse_length(Real sum_of_squares) {
+  constexpr double least_length = 1e-10;  // ReLU can zero a whole pixel.
+  return 1 / at_least(sqrt(sum_of_squares), Real(least_length));
+}
 
 template <class T, class Real>
 struct InverseLengths {
@@ -23,9 +26,7 @@ struct InverseLengths {
     sums[0] += value * value;
   }
 
-  POMONA_HD void finish(Index pixel, const Real* totals) const {
-    inverse_lengths[pixel] = 1 / at_least(sqrt(totals[0]), Real(least_length));
-  }
+  POMONA_HD void finish(Index pixel, const Real* totals) const { inverse_lengths[pixel] = inverse_length(totals[0]); }
 };
 
 /// x at length one.
