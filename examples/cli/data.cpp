@@ -37,7 +37,13 @@ std::string photos_in_words(std::size_t count) { return text(count, count == 1 ?
 std::vector<std::string> splits_in(const Path& labels) { return splits_of(labels); }
 
 bool holds_only_masks(const Path& labels) {
-  return labels::mask_folder::recognises(labels) && !is_folder(labels / "labels") && !labels::yolo::find_config(labels);
+  const auto is_mask_folder = [](const Path& folder) {
+    return labels::mask_folder::recognises(folder) && !is_folder(folder / "labels");
+  };
+  if (!is_folder(labels) || labels::yolo::find_config(labels)) return false;
+  if (is_mask_folder(labels)) return true;
+  const std::vector<Path> parts = entries_of(labels);
+  return std::ranges::any_of(parts, is_mask_folder) && std::ranges::none_of(parts, labels::could_hold_labels);
 }
 
 std::string name_of(const DataArguments& data) {
@@ -71,11 +77,10 @@ Dataset load_data(const DataArguments& data, Use use) {
 MaskDataset load_masks(const DataArguments& data) { return announced(read_masks(data), data); }
 
 std::optional<Dataset> load_validation(const Path& labels, DataArguments data, const Dataset& training) {
+  if (labels.empty() && (data.split == "val" || std::ranges::count(splits_of(data.labels), "val") == 0)) return {};
   if (!labels.empty()) data.labels = labels;
-  const std::vector<std::string> splits = splits_of(data.labels);
-  if (labels.empty() && (index_of(splits, "val") == splits.size() || data.split == "val")) return std::nullopt;
-  data.split = splits.empty() ? "" : "val";
-  Dataset validation = with_classes(load_data(data), training.classes);
+  data.split.clear();
+  Dataset validation = with_classes(load_data(data, Use::scoring), training.classes);
   const std::string shared = describe_shared(training, validation).summary;
   if (!shared.empty()) std::cerr << "warning: the validation and training data share " << shared;
   return validation;
