@@ -145,7 +145,7 @@ Outcome describe_shared(const AnyDataset& first, const AnyDataset& second) {
   for (const SharedPhoto& shared : find_shared_photos(first, second)) {
     const std::string &earlier = first.photos[shared.first].name, &later = second.photos[shared.second].name;
     outcome.figures.push_back({{"first", earlier}, {"second", later}, {"identical", shared.identical}});
-    names.push_back(earlier == later ? later : earlier + " and " + later);
+    names.push_back(earlier == later ? later : text(earlier, " and ", later));
     identical += shared.identical ? 1 : 0;
   }
   if (names.empty()) return outcome;

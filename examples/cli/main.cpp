@@ -1,6 +1,7 @@
 // The `pomona` program: arguments in, one command, and its outcome as text or JSON.
 #include "options/bench.hpp"
 #include "options/check.hpp"
+#include "options/corrupt.hpp"
 #include "options/import.hpp"
 #include "options/predict.hpp"
 #include "options/train.hpp"
@@ -14,6 +15,7 @@ int main(int argc, char** argv) {
     cli::add_eval(program);
     cli::add_detect(program);
     cli::add_segment(program);
+    cli::add_corrupt(program);
     cli::add_import(program);
     cli::add_bench(program);
     return program.run(argc, argv);

@@ -248,6 +248,7 @@ TEST_CASE("a YOLO split may be folders or a list of photos, and may have moved")
   }
   CHECK(load("path: images\ntrain: &both [b]\nval: *both\nnc: 2").classes == Names{"0", "1"});
   CHECK_THROWS_WITH_AS(load("train: images\nnc: 2\nnames: [a]"), Contains("'nc' is 2"), Error);
+  CHECK_THROWS_WITH_AS(load("train: images\ntrain: list.txt"), Contains("'train' appears twice"), Error);
   CHECK_THROWS_WITH_AS(load("train: images\nnames: [a"), Contains("not YAML at line"), Error);
 }
 
@@ -282,7 +283,8 @@ TEST_CASE("photos are shared if their bytes are, or if their names lead to one s
   const Workspace folder;
   int made = 0;
   const auto dataset_of = [&](const std::string& name) {
-    return Dataset{.photos = {{folder.write(text(++made, ".jpg"), text("\xff\xd8", 100 + made)), name}}};
+    ++made;
+    return Dataset{.photos = {{folder.write(text(made, ".jpg"), text("\xff\xd8", 100 + made)), name}}};
   };
   const auto are_shared = [&](const std::string& a, const std::string& b) {
     return !find_shared_photos(dataset_of(a), dataset_of(b)).empty();

@@ -19,6 +19,7 @@ struct Scene : test::TemporaryFolder {
 
   Scene() {
     for (const char* name : {"row1.jpg", "empty.jpg"}) write_image(root / "objects" / name, Image::black({480, 640}));
+    write_file(root / "objects/empty.txt", "");
     write_image(root / "pixels/images/row1.jpg", Image::black({480, 640}));
   }
 };
@@ -54,11 +55,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     }
     const Path path = scene.root / "objects/row1.txt";
     write_file(path, bytes);
-    if (labels::yolo::find_config(path)) {
-      // Its splits could name any folder on this computer, so they are not followed.
+    const bool could_lead_outside = bytes.find_first_of("/\\") != bytes.npos || bytes.find("..") != bytes.npos;
+    if (could_lead_outside && labels::yolo::find_config(path)) {
       labels::yolo::read_config(path);
     } else {
-      load_objects(path);
+      load_objects(size % 4 == 0 ? path.parent_path() : path);
     }
   } catch (const Error& error) {
     insist(std::string_view(error.what()).find('\n') == std::string_view::npos);

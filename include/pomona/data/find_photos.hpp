@@ -55,12 +55,11 @@ inline std::vector<Path> files_under(const Path& folder) {
     };
     for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink), end;
          entry != end; ++entry) {
-      if (is_hidden(entry->path())) {
+      const Path& path = entry->path();
+      if (is_hidden(path) || (entry->is_symlink() && entry->is_directory() && !is_new(canonical(path)))) {
         entry.disable_recursion_pending();
       } else if (!entry->is_directory()) {
-        files.push_back(entry->path());
-      } else if (entry->is_symlink() && !is_new(canonical(entry->path()))) {
-        entry.disable_recursion_pending();
+        files.push_back(path);
       }
     }
   } catch (const fs::filesystem_error& error) {

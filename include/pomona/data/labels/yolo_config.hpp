@@ -83,10 +83,12 @@ class Config {
     const YAML::Node root = parse_yaml(bytes);
     require(root.IsMap(), "this YAML has no keys such as 'train' and 'names'");
     std::optional<int> count;
+    std::unordered_set<std::string> keys;
     for (const auto& entry : root) {
       const std::string& key = entry.first.Scalar();
       const YAML::Node& value = entry.second;
       if (value.IsNull()) continue;
+      require(keys.insert(key).second, "the key ", in_quotes(key), " appears twice");
       require(key != "kpt_shape", "YOLO's keypoint datasets are not read");
       if (key == "names") names_ = read_names(value);
       if (key == "nc") count = read_index(value, "'nc'");
