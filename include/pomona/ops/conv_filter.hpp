@@ -40,8 +40,8 @@ class ConvFilter {
   const typename Method::Packed* packed(Schedule<Backend>& s, math::ConvPass pass) const {
     const math::ConvGather gather{geometry_, pass};
     return s.read(s.template derive<typename Method::Packed>(
-        text(gather.forward() ? "filter/" : "transposed filter/", geometry_.stride), parameters(),
-        Method::packed_size(gather), [&](auto* into) {
+        text(gather.forward() ? "filter/" : "transposed filter/", geometry_.stride, '/', Method::layout(gather)),
+        parameters(), Method::packed_size(gather), [&](auto* into) {
           Method::pack(s, {gather, s.parameter(conv_.weight), folded(s).scale, into});
         }));
   }

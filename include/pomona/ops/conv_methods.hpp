@@ -20,6 +20,12 @@ struct DenseMethod {
 
   static Index packed_size(const math::ConvGather& gather) { return Backend::packed_filter_size(gather); }
 
+  /// Tells apart the ways in which a back end packs one filter for maps of different sizes.
+  static int layout(const math::ConvGather& gather) {
+    if constexpr (requires { Backend::filter_layout(gather); }) return Backend::filter_layout(gather);
+    return 0;
+  }
+
   static void pack(Schedule<Backend>& s, const math::PackFilter<Packed, Real>& operands) { s.launch(operands); }
 
   template <math::ConvPass pass, class Out>
@@ -67,6 +73,7 @@ struct DepthwiseMethod {
   static bool supports(int kernel, int stride) { return (kernel == 3 || kernel == 5) && (stride == 1 || stride == 2); }
 
   static Index packed_size(const math::ConvGather& gather) { return gather.geometry.patch_size(); }
+  static int layout(const math::ConvGather& /*gather*/) { return 0; }
 
   static void pack(Schedule<Backend>& s, const math::PackFilter<Packed, Real>& operands) {
     const int size = operands.gather.geometry.kernel;

@@ -4,29 +4,31 @@
 #include <string>
 
 #include "pomona/core/error.hpp"
-#include "pomona/cpu/convolve.hpp"
-#include "pomona/cpu/filter_gradient.hpp"
+#include "pomona/cpu/conv/kernels.hpp"
+#include "pomona/cpu/fused/kernels.hpp"
 #include "pomona/cpu/host_device.hpp"
 #include "pomona/cpu/selection.hpp"
 #include "pomona/cpu/traversals.hpp"
 
 namespace pomona {
 
-template <class RealType>
+template <class RealType, class ElementType = RealType>
 struct BasicCpu : cpu::HostDevice {
   using Real = RealType;
-  using Element = Real;
+  using Element = ElementType;
+  static constexpr bool heeds_conv_extras = true;
 
   static std::string name() { return text("CPU, ", omp_get_max_threads(), " threads"); }
 
-  static Index packed_filter_size(const math::ConvGather& gather) { return cpu::packed_filter_size<Real>(gather); }
+  static Index packed_filter_size(const math::ConvGather& gather) {
+    return cpu::packed_filter_size<Element, Real>(gather);
+  }
+  /// Filters that are packed for different layouts cannot be shared.
+  static int filter_layout(const math::ConvGather& gather) { return cpu::winograd::suits(gather) ? 1 : 0; }
   static int filter_gradient_splits(const math::ConvGeometry& geometry) {
-    return cpu::filter_gradient_splits<Real>(geometry);
+    return cpu::filter_gradient_splits<Element, Real>(geometry);
   }
 
-  static void launch(const math::PackFilter<Real, Real>& kernel) { cpu::pack_filter(kernel); }
-  static void launch(const math::Convolve<Real, Real>& kernel) { cpu::convolve(kernel); }
-  static void launch(const math::FilterGradient<Real, Real>& kernel) { cpu::filter_gradient(kernel); }
   static void launch(const math::Nms& kernel) { cpu::nms(kernel); }
 
   template <class Score>
@@ -34,12 +36,20 @@ struct BasicCpu : cpu::HostDevice {
     cpu::top_k(kernel);
   }
 
+  /// A kernel with loops of its own has an overload of cpu::run(). Any other is a functor.
   template <class Kernel>
   static void launch(const Kernel& kernel) {
-    cpu::traverse<Real>(kernel);
+    if constexpr (requires { cpu::run(kernel); }) {
+      cpu::run(kernel);
+    } else {
+      cpu::traverse<Real>(kernel);
+    }
   }
 };
 
 using Cpu = BasicCpu<float>;
+/// Activations in bf16, with fp32 sums and master weights. It also runs the calibrated layers of an int8 model in 8
+/// bits.
+using CpuBf16 = BasicCpu<float, Bf16>;
 
 }  // namespace pomona

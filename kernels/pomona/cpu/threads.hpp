@@ -1,9 +1,12 @@
-// Work shared among OpenMP's threads.
+// Work shared among OpenMP's threads, and the memory that each keeps to itself.
 #pragma once
 
 #include <omp.h>
 
+#include <array>
+
 #include "pomona/core/portable.hpp"
+#include "pomona/cpu/host_device.hpp"
 
 namespace pomona::cpu {
 
@@ -18,6 +21,20 @@ void parallel_ranges(Index count, Index cost, Body&& body) {
     const Index threads = omp_get_num_threads();
     body(count * thread / threads, count * (thread + 1) / threads);
   }
+}
+
+inline std::byte* thread_bytes(int slot, std::size_t bytes) {
+  thread_local std::array<std::pair<std::shared_ptr<std::byte>, std::size_t>, 5> buffers;
+  auto& buffer = buffers[slot];
+  if (bytes > buffer.second) buffer = {HostDevice::allocate(bytes), bytes};
+  return buffer.first.get();
+}
+
+/// One of the calling thread's few buffers, uninitialised, and good until that one is asked for again. They only grow,
+/// so a plan allocates nothing after its first run.
+template <class T>
+T* thread_scratch(int slot, Index count) {
+  return reinterpret_cast<T*>(thread_bytes(slot, sizeof(T) * count));
 }
 
 }  // namespace pomona::cpu

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "pomona/cpu/simd.hpp"
+#include "pomona/cpu/dot_products.hpp"
 
 namespace pomona::cpu {
 
@@ -35,52 +35,104 @@ struct Panels {
   }
 };
 
-template <class Real, int vectors>
+/// Memory that is needed soon. A tile fetches a little with each step, since a burst of fetches would stall it.
+struct Lookahead {
+  std::uintptr_t address = 0;
+  Index step = 0;
+
+  /// The `part`th of `parts` equal shares of `count` elements, over `depth` steps.
+  template <class T>
+  static Lookahead over(const T* start, Index count, Index depth, int part = 0, int parts = 1) {
+    const Index share = count * Index{sizeof(T)} / parts;
+    return {reinterpret_cast<std::uintptr_t>(start) + share * part,
+            std::min<Index>(divide_up(share, depth), cache_line)};
+  }
+
+  Lookahead from(const void* start) const { return {reinterpret_cast<std::uintptr_t>(start), step}; }
+  Lookahead after(Index steps) const { return {address + steps * step, step}; }
+
+  [[gnu::always_inline]] void advance() {
+    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+    address += step;
+  }
+};
+
+/// A panel is [depth][width][group], where a group is the neighbouring operands that one lane multiplies at once.
+template <class Operand, int vectors>
 struct Tile {
-  using Lanes = VectorLanes<Real>;
-  using Vector = typename Lanes::Value;
+  using Product = DotProduct<Operand>;
+  using Sum = typename Product::Sum;
+  using Vector = xsimd::batch<Sum>;
+  static constexpr int lanes = Vector::size;
   static constexpr int rows = tile_rows(vectors);
-  static constexpr Index width = Index{vectors} * Lanes::count;
+  static constexpr Index width = Index{vectors} * lanes;
 
   Vector sums[rows][vectors];
 
   /// Starts from a [rows][width] matrix, or from zero if it is null.
-  [[gnu::always_inline]] explicit Tile(const Real* start) {
-    for_each_sum([&](Vector& sum, Index offset) { sum = start ? Lanes::load(start + offset) : Vector(0); });
+  [[gnu::always_inline]] explicit Tile(const Sum* start) {
+    for_each_sum([&](Vector& sum, Index row, Index column) {
+      sum = start ? Vector::load_unaligned(start + row * width + column) : Vector(0);
+    });
   }
 
-  /// sums[r] += row_starts[r][first + i * step] * panel[i], for each i below `depth`.
-  [[gnu::always_inline]] void accumulate(const Real* const* row_starts, Index first, Index step, const Real* panel,
-                                         Index depth) {
-    const Real* starts[rows];
+  /// sums[r] += the group at row_starts[r][first + i * step] times panel[i], for each i below `depth`.
+  template <std::same_as<Lookahead>... Lookaheads>
+  [[gnu::always_inline]] void accumulate(const Operand* const* row_starts, Index first, Index step,
+                                         const Operand* panel, Index depth, Lookaheads... ahead) {
+    const Operand* starts[rows];
     POMONA_UNROLL
     for (int r = 0; r < rows; ++r) starts[r] = row_starts[r];
-    for (Index i = first; i < first + depth * step; i += step, panel += width) {
+    for (Index i = first; i < first + depth * step; i += step, panel += width * Product::group) {
       Vector columns[vectors];
       POMONA_UNROLL
-      for (Index v = 0; v < vectors; ++v) columns[v] = Lanes::load(panel + v * Lanes::count);
+      for (Index v = 0; v < vectors; ++v) {
+        columns[v] = Vector::load_unaligned(reinterpret_cast<const Sum*>(panel) + v * lanes);
+      }
+      // Taller tiles need the registers for their rows.
+      if constexpr (rows <= 8) (ahead.advance(), ...);
       POMONA_UNROLL
       for (int r = 0; r < rows; ++r) {
-        const Vector element(starts[r][i]);
+        Sum group;
+        std::memcpy(&group, starts[r] + i, sizeof group);
+        const Vector element(group);
         POMONA_UNROLL
-        for (int v = 0; v < vectors; ++v) sums[r][v] = xsimd::fma(element, columns[v], sums[r][v]);
+        for (int v = 0; v < vectors; ++v) sums[r][v] = Product::add(element, columns[v], sums[r][v]);
       }
     }
   }
 
-  [[gnu::always_inline]] void store(Real* matrix) {
-    for_each_sum([&](Vector& sum, Index offset) { Lanes::store(matrix + offset, sum); });
+  [[gnu::always_inline]] void store(Sum* matrix, Index pitch = width) {
+    for_each_sum([&](Vector& sum, Index row, Index column) { sum.store_unaligned(matrix + row * pitch + column); });
   }
 
- private:
+  /// Calls `visit(sum, row, column)`.
   template <class Visit>
   [[gnu::always_inline]] void for_each_sum(Visit&& visit) {
     POMONA_UNROLL
     for (Index r = 0; r < rows; ++r) {
       POMONA_UNROLL
-      for (Index v = 0; v < vectors; ++v) visit(sums[r][v], r * width + v * Lanes::count);
+      for (Index v = 0; v < vectors; ++v) visit(sums[r][v], r, v * lanes);
     }
   }
 };
+
+/// Turns a group of rows, `pitch` apart, into one step of a panel. `width` is whole vectors.
+template <class Operand>
+[[gnu::always_inline]] inline void interleave(const Operand* rows, Index pitch, Index width, Operand* step) {
+  constexpr int group = DotProduct<Operand>::group;
+  if constexpr (group == 1) {
+    convert<Operand>(rows, static_cast<int>(width), step);
+  } else {
+    using Bits = std::conditional_t<group == 2, std::uint16_t, std::uint8_t>;
+    for (Index column = 0; column < width; column += vector_lanes<float>) {
+      VectorLanes<float>::Words words{};
+      POMONA_UNROLL
+      for (int i = 0; i < group; ++i)
+        words |= VectorLanes<float>::widen<Bits>(rows + i * pitch + column) << (32 / group * i);
+      std::memcpy(static_cast<void*>(step + column * group), &words, sizeof words);
+    }
+  }
+}
 
 }  // namespace pomona::cpu

@@ -32,10 +32,10 @@ template <class Real, class Kernel>
   });
 }
 
-template <class Real, class Kernel>
+template <class Real, class Chunk, class Kernel>
 [[gnu::flatten]] void sum_chunk(const Kernel kernel, int index) {
   const int channels = kernel.shape.channels;
-  const auto chunk = math::Chunk::at(kernel.shape, index);
+  const auto chunk = Chunk::at(kernel.shape, index);
   Real* partials = kernel.partials + Index{index} * Kernel::terms * channels;
   std::fill_n(partials, Kernel::terms * channels, Real(0));
   const Index end = chunk.first_pixel + chunk.pixels;
@@ -51,6 +51,13 @@ template <class Real, class Kernel>
                    for (int term = 0; term < Kernel::terms; ++term) at.write(partials, term, sums[term]);
                  });
                });
+}
+
+template <class Real, class Chunk, class Kernel>
+void sum_chunks(const Kernel& kernel) {
+  parallel_ranges(Chunk::count(kernel.shape), kernel.shape.elements(), [&](Index begin, Index end) {
+    for (Index chunk = begin; chunk < end; ++chunk) sum_chunk<Real, Chunk>(kernel, static_cast<int>(chunk));
+  });
 }
 
 template <class Real, class Kernel>
@@ -96,9 +103,7 @@ void traverse(const Kernel& kernel) {
     parallel_ranges(kernel.shape.pixels(), kernel.shape.elements(),
                     [&](Index begin, Index end) { sum_channels<Real>(kernel, begin, end); });
   } else if constexpr (Kernel::traversal == sum_over_pixels) {
-    parallel_ranges(math::Chunk::count(kernel.shape), kernel.shape.elements(), [&](Index begin, Index end) {
-      for (Index chunk = begin; chunk < end; ++chunk) sum_chunk<Real>(kernel, static_cast<int>(chunk));
-    });
+    sum_chunks<Real, math::Chunk>(kernel);
   } else {
     parallel_ranges(kernel.groups, Index{kernel.groups} * kernel.length(0), [&](Index begin, Index end) {
       for (Index group = begin; group < end; ++group) sum_group<Real>(kernel, static_cast<int>(group));

@@ -1,0 +1,2 @@
+// Kernels that do several layers at once. Each is an overload of cpu::run().
+#pragma once
