@@ -31,12 +31,9 @@ struct TinyRun : TemporaryFolder {
   std::vector<StepReport> reports;
 
   /// Returns the model's values.
-  std::vector<float> run(Index stop_after = 0, const StepCallback& on_step = {}) {
+  std::vector<float> run(Index stop_after = 0) {
     reports.clear();
-    options.on_step = [&](const StepReport& report) {
-      reports.push_back(report);
-      if (on_step) on_step(report);
-    };
+    options.on_step = [&](const StepReport& report) { reports.push_back(report); };
     options.should_stop = [&] { return std::ssize(reports) == stop_after; };
     TinyNet net;
     training::prepare(net, dataset.classes, recipe);
@@ -126,10 +123,9 @@ TEST_CASE_FIXTURE(TinyRun, "a damaged or newer checkpoint is refused") {
 TEST_CASE_FIXTURE(TinyRun, "a full disk is an error, and the last checkpoint stays whole") {
   const std::vector<float> expected = TinyRun().run();
   options.checkpoint_seconds = 0;
-  const auto fill_disk = [&](const StepReport& report) {
-    if (report.step == 4) create_symlink("/dev/full", path() / "checkpoint.safetensors.new.partial");
-  };
-  CHECK_THROWS_WITH(run(0, fill_disk), Contains("No space left on device"));
+  CHECK_THROWS_AS(run(3), Stopped);
+  create_symlink("/dev/full", path() / "checkpoint.safetensors.new.partial");
+  CHECK_THROWS_WITH(run(), Contains("No space left on device"));
   CHECK(std::distance(std::filesystem::directory_iterator(path()), {}) == 1);
   CHECK(run() == expected);
   CHECK(std::ranges::count(reports, true, &StepReport::restored) == 3);

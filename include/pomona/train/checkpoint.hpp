@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <future>
 
 #include "pomona/core/durable_file.hpp"
 #include "pomona/train/run_settings.hpp"
@@ -106,16 +107,16 @@ class Checkpoints {
     return history;
   }
 
-  bool due() const {
-    return std::chrono::duration<double>(Clock::now() - last_).count() >= options_->checkpoint_seconds;
+  /// Training waits only while the state is copied: another thread writes it. A later call throws if that failed.
+  void save_if_due(auto& trainer, const LossHistory& history) {
+    if (writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) finish();
+    if (std::chrono::duration<double>(Clock::now() - last_).count() >= options_->checkpoint_seconds)
+      start(trainer, history);
   }
 
-  void save(auto& trainer, const LossHistory& history) {
-    if (!writes()) return;
-    // A statement of its own, so that the first copy of the state is freed before the file's is made.
-    TensorFile file = as_tensors(trainer.state());
-    checkpoint::write(options_->checkpoint, std::move(file), settings_, history);
-    last_ = Clock::now();
+  void save_now(auto& trainer, const LossHistory& history) {
+    start(trainer, history);
+    finish();
   }
 
  private:
@@ -123,9 +124,26 @@ class Checkpoints {
 
   bool writes() const { return options_->processes.rank == 0 && !options_->checkpoint.empty(); }
 
+  void start(auto& trainer, const LossHistory& history) {
+    if (!writes()) return;
+    finish();
+    writing_ = std::async(std::launch::async, [this, history, state = trainer.state()]() mutable {
+      TensorFile file = as_tensors(state);
+      state = {};
+      checkpoint::write(options_->checkpoint, std::move(file), settings_, history);
+    });
+    last_ = Clock::now();
+  }
+
+  void finish() {
+    if (writing_.valid()) writing_.get();
+  }
+
   const RunOptions* options_;
   RunSettings settings_;
   Clock::time_point last_ = Clock::now();
+  /// Last, so that it is waited for while the members that it reads still live.
+  std::future<void> writing_;
 };
 
 }  // namespace pomona

@@ -67,7 +67,7 @@ void run_steps(Net& net, Backend backend, const Recipe& recipe, const Data& data
     history.add(trainer.step(batch, recipe.rate_at(step, steps)));
     report(step);
     const bool stopping = processes.any(options.should_stop && options.should_stop());
-    if (stopping || step + 1 == steps || checkpoints.due()) checkpoints.save(trainer, history);
+    stopping || step + 1 == steps ? checkpoints.save_now(trainer, history) : checkpoints.save_if_due(trainer, history);
     if (!stopping) continue;
     processes.wait_for_all();
     throw Stopped(text("stopped after step ", step + 1, " of ", steps));
