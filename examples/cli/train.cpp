@@ -95,12 +95,6 @@ Outcome Training::train_and_save(auto& net, const auto& dataset) {
            " in ", decimals(progress.seconds(), 0), " s, to a loss of ", decimals(recent_loss, 3), ".\n")};
 }
 
-DataArguments validation_data(const TrainArguments& arguments) {
-  DataArguments data = arguments.data;
-  data.labels = arguments.validation;
-  return data;
-}
-
 /// Each process detects in a run of the photos.
 PerPhoto detect_together(const DetectorNet& net, Dataset dataset, const Engine& engine, const Processes& processes) {
   dataset.photos = processes.share_of(dataset.photos);
@@ -125,8 +119,7 @@ Outcome Training::train_detector() {
           "the paper's recipe starts from ImageNet weights: add --pretrained, such as timm/resnet50.tv_in1k");
   const Dataset dataset = load_data(arguments.data);
   require(!dataset.classes.empty(), arguments.data.labels.string(), ": there are no labelled objects to learn from");
-  std::optional<Dataset> validation;
-  if (!arguments.validation.empty()) validation = with_classes(load_data(validation_data(arguments)), dataset.classes);
+  const std::optional<Dataset> validation = load_validation(arguments.validation, arguments.data, dataset);
   DetectorNet net = make_detector(arguments.model, static_cast<int>(dataset.classes.size()));
   Outcome outcome = train_and_save(net, dataset);
   if (validation) {
@@ -142,7 +135,8 @@ Outcome Training::train_segmenter() {
   MaskSplit sets{load_masks(arguments.data)};
   if (arguments.data.paper_split) sets = split_as_paper(std::move(sets.train));
   if (!arguments.validation.empty()) {
-    DataArguments data = validation_data(arguments);
+    DataArguments data = arguments.data;
+    data.labels = arguments.validation;
     data.classes = sets.train.classes;
     sets.test = load_masks(data);
   }
