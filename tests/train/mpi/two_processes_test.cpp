@@ -42,6 +42,7 @@ void check_halves_match_whole(Net net, const BatchFor<Net>& whole) {
   CHECK(largest_difference(actual.first, expected.first) <= 1e-5);
   CHECK(largest_difference(actual.second, expected.second) <= 1e-5 * largest_difference(start, expected.second) + 1e-7);
   CHECK(largest_difference(start, expected.second) > 1e-3);
+  CHECK(std::ranges::min(expected.first) > 0);
   CHECK(actual.second == both().from_first(actual.second));
 }
 
@@ -49,11 +50,11 @@ void check_halves_match_whole(Net net, const BatchFor<Net>& whole) {
 ObjectBatch four_photos(bool second_half_empty) {
   ObjectBatch batch;
   Random random(2);
-  for (const Extent size : {Extent{32, 60}, Extent{30, 40}, Extent{32, 32}, Extent{32, 30}}) {
+  for (const Extent size : {Extent{64, 90}, Extent{50, 70}, Extent{64, 64}, Extent{64, 60}}) {
     std::ranges::generate(batch.images.emplace_back(Image::black(size)).rgb, [&] { return random.below(256); });
   }
-  batch.labels = {{{{2, 3, 30, 29}, 0}, {{30, 1, 58, 30}, 1}}, {{{4, 2, 36, 28}, 1}}, {}, {}};
-  if (!second_half_empty) batch.labels[3] = {{{1, 1, 28, 30}, 0}};
+  batch.labels = {{{{8, 6, 55, 49}, 0}, {{40, 11, 87, 60}, 1}}, {{{4, 2, 62, 48}, 1}}, {}, {}};
+  if (!second_half_empty) batch.labels[3] = {{{3, 2, 58, 61}, 0}};
   return batch;
 }
 
