@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <map>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -40,33 +41,66 @@ struct Ranking {
   }
 };
 
-/// One photo's objects of one class, sorted so that a detection is compared only with those in its own columns.
+/// One photo's objects of one class, as a k-d tree of their top left corners, so that a detection is compared only with
+/// those near it.
 class Neighbourhood {
  public:
   void add(std::size_t index, const Object& object) {
     (object.crowd ? crowds_ : singles_).push_back({index, object.box});
   }
-  void sort() { std::ranges::sort(singles_, {}, left_edge); }
+  void arrange() { arrange(singles_); }
 
   void find_overlaps(const BasicBox<double>& box, std::vector<Overlap>& overlaps) const {
     const auto consider = [&](std::size_t object, double iou) {
       if (iou >= least_iou) overlaps.push_back({object, iou});
     };
     for (const Entry& crowd : crowds_) consider(crowd.index, math::intersection_area(box, crowd.box) / box.area());
-    // An object that starts further left would be too wide to reach the least IoU.
-    auto single = std::ranges::lower_bound(singles_, box.x1 - box.width() / least_iou, {}, left_edge);
-    for (; single != singles_.end() && single->box.x1 < box.x2; ++single) {
-      if (single->box.y1 < box.y2 && single->box.y2 > box.y1) consider(single->index, math::iou(box, single->box));
-    }
+    // An object that starts further left or higher up would be too large to reach the least IoU.
+    const BasicBox<double> corners{box.x1 - box.width() / least_iou, box.y1 - box.height() / least_iou, box.x2, box.y2};
+    search(singles_, corners, [&](const Entry& single) { consider(single.index, math::iou(box, single.box)); });
   }
 
  private:
   struct Entry {
     std::size_t index = 0;
     BasicBox<double> box;
+    /// In the middle of a branch: whether the branch's halves lie left and right of it, or above and below.
+    bool splits_x = false;
   };
 
-  static double left_edge(const Entry& entry) { return entry.box.x1; }
+  static constexpr std::size_t leaf_size = 8;
+
+  static void arrange(std::span<Entry> branch) {
+    if (branch.size() <= leaf_size) return;
+    const auto left = [](const Entry& entry) { return entry.box.x1; };
+    const auto top = [](const Entry& entry) { return entry.box.y1; };
+    const auto spread = [&](const auto& edge) {
+      const auto ends = std::ranges::minmax(branch, {}, edge);
+      return edge(ends.max) - edge(ends.min);
+    };
+    const bool splits_x = spread(left) > spread(top);
+    const auto middle = branch.begin() + std::ssize(branch) / 2;
+    std::ranges::nth_element(branch, middle, {},
+                             [&](const Entry& entry) { return splits_x ? left(entry) : top(entry); });
+    middle->splits_x = splits_x;
+    arrange({branch.begin(), middle});
+    arrange({middle + 1, branch.end()});
+  }
+
+  /// Visits every entry whose corner lies in `corners`, and a few more.
+  template <class Visit>
+  static void search(std::span<const Entry> branch, const BasicBox<double>& corners, const Visit& visit) {
+    if (branch.size() <= leaf_size) {
+      for (const Entry& entry : branch) visit(entry);
+      return;
+    }
+    const auto middle = branch.begin() + std::ssize(branch) / 2;
+    const bool reaches_before = middle->splits_x ? corners.x1 <= middle->box.x1 : corners.y1 <= middle->box.y1;
+    const bool reaches_after = middle->splits_x ? corners.x2 >= middle->box.x1 : corners.y2 >= middle->box.y1;
+    if (reaches_before) search({branch.begin(), middle}, corners, visit);
+    if (reaches_before && reaches_after) visit(*middle);
+    if (reaches_after) search({middle + 1, branch.end()}, corners, visit);
+  }
 
   std::vector<Entry> singles_;
   std::vector<Entry> crowds_;
@@ -86,14 +120,15 @@ inline void require_valid(const Dataset& dataset, const std::vector<std::vector<
 }
 
 inline void add_photo(const Photo& photo, std::vector<Detection> detections, std::vector<Ranking>& rankings) {
-  std::vector<Neighbourhood> neighbourhoods(rankings.size());
+  // By label, and only for the classes in this photo.
+  std::map<int, Neighbourhood> neighbourhoods;
+  std::map<int, int> places;
   for (const Object& object : photo.objects) {
     neighbourhoods[object.label].add(rankings[object.label].objects.size(), object);
     rankings[object.label].objects.push_back(object);
   }
-  for (Neighbourhood& neighbourhood : neighbourhoods) neighbourhood.sort();
+  for (auto& [label, neighbourhood] : neighbourhoods) neighbourhood.arrange();
 
-  std::vector<int> places(rankings.size());
   std::ranges::stable_sort(detections, std::greater(), &Detection::score);
   for (const auto& [box, score, label, anchor] : detections) {
     Ranking& ranking = rankings[label];
