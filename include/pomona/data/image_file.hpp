@@ -2,6 +2,12 @@
 // only sizes or paths should include image_header.hpp or find_photos.hpp.
 #pragma once
 
+#include "pomona/data/decoder_guards.hpp"
+
+// Zeroed, since stb uses tables and pixels that a damaged photo never filled.
+#define STBI_MALLOC(bytes) std::calloc(1, bytes)
+#define STBI_REALLOC(block, bytes) pomona::decoder_guards::growth.reallocate(block, bytes)
+#define STBI_FREE(block) std::free(block)
 #define STB_IMAGE_STATIC
 #define STB_IMAGE_IMPLEMENTATION
 #define STBI_ONLY_JPEG
@@ -27,16 +33,24 @@ namespace pomona {
 /// The upright photo as 8-bit RGB, whatever its depth and channels. Transparency is dropped. Errors call it `name`.
 inline Image decode_image(const std::string& bytes, const std::string& name) {
   const ImageHeader header = decode_image_header(bytes, name);
+  decoder_guards::prepare(bytes, header, name);
   Extent stored;
   const std::unique_ptr<stbi_uc, void (*)(void*)> rgb(
       stbi_load_from_memory(reinterpret_cast<const stbi_uc*>(bytes.data()), static_cast<int>(bytes.size()),
                             &stored.width, &stored.height, nullptr, 3),
       stbi_image_free);
-  require(rgb != nullptr, name, ": the photo is damaged and cannot be decoded");
+  if (rgb == nullptr) {
+    const std::string_view reason = stbi_failure_reason() != nullptr ? stbi_failure_reason() : "";
+    const bool too_large = reason == "too large" || (reason == "outofmem" && !decoder_guards::growth.exceeded);
+    fail(name, too_large ? ": not enough memory to decode the photo" : ": the photo is damaged and cannot be decoded");
+  }
   return header.orientation.upright(rgb.get(), stored);
 }
 
-inline Image read_image(const Path& path) { return decode_image(read_file(path, most_photo_bytes), path.string()); }
+inline Image read_image(const Path& path) {
+  read_image_header(path);  // Refuses a photo that is over the limits before all of it is read.
+  return decode_image(read_file(path, most_photo_bytes), path.string());
+}
 
 namespace image_file {
 

@@ -18,6 +18,8 @@ namespace pomona {
 
 inline constexpr std::uintmax_t most_photo_bytes = std::uintmax_t{1} << 30;
 inline constexpr Index most_photo_pixels = 250'000'000;
+/// JPEG segments, PNG chunks and stray bytes before the pixels. A camera writes a few dozen.
+inline constexpr int most_photo_header_parts = 100'000;
 
 inline void require_within_pixel_limit(const std::string& name, std::size_t width, std::size_t height) {
   require(width * height <= most_photo_pixels, name, ": ", width, 'x', height, " is over the limit of ",
@@ -27,6 +29,7 @@ inline void require_within_pixel_limit(const std::string& name, std::size_t widt
 struct ImageHeader {
   Extent stored;
   Orientation orientation;
+  bool is_jpeg = false;
 
   Extent upright() const { return orientation.upright(stored); }
 };
@@ -61,9 +64,18 @@ class PhotoBytes {
 
   /// The end marker is nearly always last, but some cameras append data of their own.
   void require_end_marker(std::string_view marker, std::size_t pixels_start) {
-    const auto is_in_last = [&](std::size_t count) { return read(size_ - count, count).rfind(marker) != marker.npos; };
-    const std::size_t rest = size_ - pixels_start;
-    if (!is_in_last(std::min<std::size_t>(rest, 256)) && !is_in_last(rest)) refuse_as_cut_off();
+    for (std::size_t end = size_, piece = 256;; piece = 1 << 16) {
+      const std::size_t start = end - std::min(piece, end - pixels_start);
+      if (read(start, end - start).find(marker) != marker.npos) return;
+      if (start == pixels_start) refuse_as_cut_off();
+      end = start + marker.size();
+    }
+  }
+
+  void count_header_part() {
+    if (++parts_ > most_photo_header_parts) {
+      refuse("the photo is damaged: its header is over the limit of ", most_photo_header_parts, " parts");
+    }
   }
 
   template <class... Parts>
@@ -78,6 +90,7 @@ class PhotoBytes {
   std::istream& stream_;
   std::size_t size_;
   std::size_t position_ = 0;
+  int parts_ = 0;
 };
 
 /// Bytes beyond the end count as zero, so damaged metadata reads as absent.
@@ -95,7 +108,8 @@ inline Orientation exif_orientation(std::string_view tiff) {
   constexpr std::size_t orientation_tag = 0x0112;
   const bool big_endian = tiff.starts_with("MM");
   const std::size_t directory = unsigned_at(tiff, 4, 4, big_endian);
-  for (std::size_t i = 0; i < unsigned_at(tiff, directory, 2, big_endian); ++i) {
+  const std::size_t entries = std::min(unsigned_at(tiff, directory, 2, big_endian), tiff.size() / 12);
+  for (std::size_t i = 0; i < entries; ++i) {
     const std::size_t entry = directory + 2 + 12 * i;
     if (unsigned_at(tiff, entry, 2, big_endian) == orientation_tag) {
       return Orientation::from_exif(unsigned_at(tiff, entry + 8, 2, big_endian));
@@ -116,7 +130,7 @@ inline ImageHeader read_jpeg(PhotoBytes& file) {
   constexpr std::string_view exif_prefix("Exif\0\0", 6);
   std::string frame;
   Orientation orientation;
-  for (std::size_t at = 2;;) {
+  for (std::size_t at = 2;; file.count_header_part()) {
     const std::string head = file.read(at, 4);
     const std::size_t kind = unsigned_at(head, 1, 1);
     if (unsigned_at(head, 0, 1) != padding || kind == padding) {
@@ -125,8 +139,9 @@ inline ImageHeader read_jpeg(PhotoBytes& file) {
     }
     if (kind == scan) {
       if (frame.empty()) file.refuse("only baseline and progressive JPEG are read");
+      const Extent size = checked_size(file, unsigned_at(frame, 3, 2), unsigned_at(frame, 1, 2));
       file.require_end_marker("\xff\xd9", at);
-      return {checked_size(file, unsigned_at(frame, 3, 2), unsigned_at(frame, 1, 2)), orientation};
+      return {.stored = size, .orientation = orientation, .is_jpeg = true};
     }
     const std::size_t length = std::max<std::size_t>(unsigned_at(head, 2, 2), 2) - 2;
     if (frame.empty() && kind >= baseline && kind <= progressive) frame = file.read(at + 4, length);
@@ -140,17 +155,19 @@ inline ImageHeader read_jpeg(PhotoBytes& file) {
 
 /// A PNG is a chain of chunks: a length, a kind, the body and a checksum.
 inline ImageHeader read_png(PhotoBytes& file) {
+  constexpr std::size_t most_exif_bytes = 1 << 24;
   std::string frame;
   Orientation orientation;
-  for (std::size_t at = 8;;) {
+  for (std::size_t at = 8;; file.count_header_part()) {
     const std::string head = file.read(at, 8);
     const std::size_t length = unsigned_at(head, 0, 4);
     if (head.ends_with("IDAT")) {
+      const Extent size = checked_size(file, unsigned_at(frame, 0, 4), unsigned_at(frame, 4, 4));
       file.require_end_marker("IEND\xae\x42\x60\x82", at);
-      return {checked_size(file, unsigned_at(frame, 0, 4), unsigned_at(frame, 4, 4)), orientation};
+      return {.stored = size, .orientation = orientation};
     }
-    if (frame.empty() && head.ends_with("IHDR")) frame = file.read(at + 8, length);
-    if (head.ends_with("eXIf")) orientation = exif_orientation(file.read(at + 8, length));
+    if (frame.empty() && head.ends_with("IHDR")) frame = file.read(at + 8, 8);
+    if (head.ends_with("eXIf")) orientation = exif_orientation(file.read(at + 8, std::min(length, most_exif_bytes)));
     at += 12 + length;
   }
 }
