@@ -64,7 +64,7 @@ DetectorNet make_detector(const std::string& name, int classes) { return detecto
 SegmenterNet make_segmenter(const std::string& name, int classes) { return segmenters.at(name)(classes); }
 
 AnyNet load_model(const Path& path) {
-  TensorFile file = read_tensors(path.empty() ? POMONA_BUNDLED_MODEL : path);
+  TensorFile file = read_model_file(path.empty() ? POMONA_BUNDLED_MODEL : path);
   if (model_kind(file) == SegmenterNet::kind()) return load<SegmenterNet>(std::move(file));
   return load_detector(std::move(file));
 }

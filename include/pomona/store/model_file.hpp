@@ -32,31 +32,49 @@ template <class T>
 T from_json(const nlohmann::json& json) {
   if constexpr (HasFields<T>) {
     // A field that a file lacks keeps its default, so that fields can be added without a new format.
+    require(json.is_object(), "expected an object");
     T value{};
-    std::size_t known = 0;
+    nlohmann::json unknown = json;
     value.fields([&]<class Field>(const char* name, Field& field) {
       if (!json.contains(name)) return;
-      field = from_json<Field>(json[name]);
-      ++known;
+      field = strict_json::blaming(name, [&] { return from_json<Field>(json[name]); });
+      unknown.erase(name);
     });
-    require(json.is_object() && known == json.size(), "it has a field that this version does not know");
+    if (!unknown.empty()) fail("this version does not know the field ", strict_json::excerpt(unknown.begin().key()));
     return value;
   } else {
-    return json.get<T>();
+    return strict_json::strictly<T>(json);
   }
+}
+
+template <class T>
+T from_metadata(const TensorFile& file, const std::string& key) {
+  return strict_json::blaming(key, [&] {
+    require(file.metadata.contains(key), "it is missing");
+    return from_json<T>(strict_json::parse_json_object(file.metadata.at(key)));
+  });
+}
+
+inline void require_known_format(const TensorFile& file) {
+  require(file.metadata.contains("pomona_format"), file.source,
+          ": not a pomona model; `import` reads mmdetection's weights, and --pretrained a backbone's");
+  const std::string& version = file.metadata.at("pomona_format");
+  require(version == text(model_format_version), file.source, ": this model is in format ",
+          strict_json::excerpt(version), ", and this pomona reads format ", model_format_version,
+          "; a newer format needs a newer pomona");
 }
 
 }  // namespace model_file
 
 /// Which model type a file holds: the `kind()` of one of them.
 inline std::string model_kind(const TensorFile& file) {
-  require(file.metadata.contains("pomona_format") && file.metadata.contains("kind"), file.source,
-          ": not a pomona model; `import` reads mmdetection's weights, and --pretrained a backbone's");
-  const std::string& version = file.metadata.at("pomona_format");
-  require(version == text(model_format_version), file.source, ": this model is in format ", version,
-          ", and this pomona reads format ", model_format_version);
-  return file.metadata.at("kind");
+  model_file::require_known_format(file);
+  require(file.metadata.contains("kind"), file.source, ": the model does not say what kind it is");
+  return strict_json::excerpt(file.metadata.at("kind"));
 }
+
+/// A newer format is refused by its number, whatever its tensors look like.
+inline TensorFile read_model_file(const Path& path) { return read_tensors(path, model_file::require_known_format); }
 
 template <class Net>
 void save(const Net& net, const Path& path) {
@@ -71,24 +89,20 @@ void save(const Net& net, const Path& path) {
 template <class Net>
 Net load(TensorFile file) {
   require(model_kind(file) == Net::kind(), file.source, ": the model is ", model_kind(file), ", not ", Net::kind());
-  const auto described = [&] {
-    try {
-      Net net(model_file::from_json<typename Net::Config>(nlohmann::json::parse(file.metadata["architecture"])));
-      net.settings = model_file::from_json<decltype(net.settings)>(nlohmann::json::parse(file.metadata["settings"]));
-      net.settings.validate(net.class_count());
-      return net;
-    } catch (const std::exception& error) {
-      fail(file.source, ": the model's description is damaged: ", error.what());
-    }
-  };
-  Net net = described();
+  // A new net holds only its parameters' shapes, so a description cannot take more memory than its file's tensors do.
+  Net net = strict_json::blaming(file.source + ": the model's description is damaged", [&] {
+    Net described(model_file::from_metadata<typename Net::Config>(file, "architecture"));
+    described.settings = model_file::from_metadata<decltype(described.settings)>(file, "settings");
+    described.settings.validate(described.class_count());
+    return described;
+  });
   load_weights(net.parameters, std::move(file));
   return net;
 }
 
 template <class Net>
 Net load(const Path& path) {
-  return load<Net>(read_tensors(path));
+  return load<Net>(read_model_file(path));
 }
 
 }  // namespace pomona

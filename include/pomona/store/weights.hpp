@@ -50,10 +50,12 @@ inline void load_weights(Parameters& parameters, TensorFile file, const std::str
     require(dimensions == parameter.dimensions, file.source, ": the tensor ", name, " has the shape ",
             nlohmann::json(dimensions), ", but the model needs ", nlohmann::json(parameter.dimensions));
     require(weights::all_finite(values), file.source, ": the tensor ", name, " holds infinities or NaN");
+    require(!name.ends_with("running_var") || std::ranges::none_of(values, [](float value) { return value < 0; }),
+            file.source, ": the tensor ", name, " holds a negative variance");
     parameter.values = weights::channels_last(values, parameter);
   }
   if (!file.tensors.empty()) {
-    fail(file.source, ": the model has no place for ", file.tensors.begin()->first,
+    fail(file.source, ": the model has no place for ", strict_json::excerpt(file.tensors.begin()->first),
          "; is this a file for another model?");
   }
   parameters = std::move(loaded);
