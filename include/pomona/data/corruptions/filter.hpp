@@ -102,8 +102,11 @@ class Band {
     std::array<float, block> sums{};
     for (const Tap& tap : filter_) {
       const float* from = centre + tap.down * stride_ + Index{channels} * tap.right;
-#pragma GCC unroll 64
-      for (int i = 0; i < block; ++i) sums[i] += tap.weight * from[i];
+      POMONA_UNROLL
+      for (int i = 0; i < block / 2; ++i) {
+        sums[i] += tap.weight * from[i];
+        sums[block / 2 + i] += tap.weight * from[block / 2 + i];
+      }
     }
     return sums;
   }
