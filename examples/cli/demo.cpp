@@ -1,7 +1,7 @@
 // `demo`: `train`, `eval` and `detect` on a drawn orchard.
 #include "evaluate.hpp"
-#include "predict.hpp"
 #include "pomona/data/drawn_orchard.hpp"
+#include "predict.hpp"
 #include "progress.hpp"
 #include "train.hpp"
 
@@ -17,7 +17,7 @@ Outcome demo(const Path& out, const Engine& engine) {
   };
   std::cerr << "Drawing an orchard, and training on its centre points.\n";
   Outcome outcome = train({.model = "atss-mobile",
-                           .data = {draw("train", 256, 1), apple_side},
+                           .data = {.labels = draw("train", 256, 1), .point_box = apple_side},
                            .out = out,
                            .validation = draw("val", 32, 2),
                            .steps = 600,
@@ -26,7 +26,7 @@ Outcome demo(const Path& out, const Engine& engine) {
                           engine);
   const Path test_labels = draw("test", 32, 3);
   const ModelArguments model{out / "model.safetensors"};
-  const Outcome test = evaluate({model, {test_labels, apple_side}}, engine);
+  const Outcome test = evaluate({model, {.labels = test_labels, .point_box = apple_side}}, engine);
   outcome.figures.update(test.figures);
   outcome.summary =
       text("Trained atss-mobile in ", decimals(outcome.figures["seconds"], 0), " s. On unseen photos:\n", test.summary);
