@@ -1,6 +1,10 @@
 // Inputs are whole numbers, so every result must match exactly, however its sum is split.
 #include <doctest/doctest.h>
 
+#include <cmath>
+#include <iterator>
+#include <optional>
+
 #include "cuda/device.hpp"
 #include "support/kernel_checks.hpp"
 
@@ -10,47 +14,64 @@ namespace {
 using cuda::Method;
 using math::ConvPass;
 
-/// The bf16 back end, held to one plan where that suits the kernel.
+/// The bf16 back end, held to one plan.
 struct PlannedCuda : Cuda {
   cuda::ConvPlan plan;
 
-  int filter_gradient_splits(const math::ConvGeometry& geometry) const {
-    return cuda::suits(plan.tile, geometry) ? plan.splits : Cuda::filter_gradient_splits(geometry);
-  }
+  int filter_gradient_splits(const math::ConvGeometry& /*geometry*/) const { return plan.splits; }
 
   void launch(const math::PackFilter<Bf16, float>& kernel) const { Cuda::launch(kernel); }
 
   void launch(const math::FilterGradient<Bf16, float>& kernel) const {
-    if (!cuda::suits(plan.tile, kernel.geometry)) return Cuda::launch(kernel);
     Cuda::launch(cuda::Planned<math::FilterGradient<Bf16, float>>{kernel, plan});
   }
 
   template <class Out>
   void launch(math::Convolve<Bf16, float, Out> kernel) const {
-    const auto problem = cuda::ConvProblem::of(kernel);
-    if (!cuda::suits(plan.tile, problem)) return Cuda::launch(kernel);
-    const math::ConvWorkspace size = cuda::workspace_of(plan, cuda::tile_grid(plan.tile, problem));
-    const auto partials = unwritten<float, Cuda>(*this, size.partials);
-    const auto arrivals = put<int, Cuda>(*this, Floats(size.arrivals));
+    const cuda::ConvPlan own = plan.tile.method == Method::narrow ? cuda::ConvPlan{plan.tile} : plan;
+    const math::ConvWorkspace size = cuda::workspace_of(own, cuda::tile_grid(own.tile, cuda::ConvProblem::of(kernel)));
+    const auto partials = unwritten<float, Cuda>(*this, size.partials + 1);
+    const auto arrivals = put<int, Cuda>(*this, Floats(size.arrivals + 1));
     kernel.extras.partials = partials.data();
     kernel.extras.arrivals = arrivals.data();
-    Cuda::launch(cuda::Planned<math::Convolve<Bf16, float, Out>>{kernel, plan});
-    synchronize();
-    check_equal(arrivals.floats(), Floats(size.arrivals));
+    Cuda::launch(cuda::Planned<math::Convolve<Bf16, float, Out>>{kernel, own});
+    check_equal(arrivals.floats(), Floats(size.arrivals + 1));
+    CHECK(std::isnan(partials.floats().back()));
   }
 };
 
-/// Calls check(backend, variant) for each tile. The thread order and the splits change from one variant to the next.
-template <class Check>
-void with_each_tile(int variants, Check check) {
+bool has_hopper_tiles() {
+  try {
+    check_filter_gradient(PlannedCuda{{}, {cuda::tiles[0]}}, conv_geometry(Shape::map(1, {1, 1}, 8), 8, 1, 1));
+    return true;
+  } catch (const Error& error) {
+    REQUIRE(doctest::Contains("needs a Hopper GPU").checkWith(error.what()));
+    MESSAGE("skipped the Hopper tiles, which this GPU cannot run");
+    return false;
+  }
+}
+
+/// Calls check(backend, case, turn) for each tile and each case that suits(tile, case). The thread order and the splits
+/// change from turn to turn, and every tile meets each order and each count of splits.
+template <class Case, class Suits, class Check>
+void with_each_tile(const std::vector<Case>& cases, Suits suits, Check check) {
+  const EmulatedHopper hopper;
+  const bool on_hopper = has_hopper_tiles();
+  int turn = 0;
   for (const cuda::Tile tile : cuda::tiles) {
-    INFO("tile ", tile.rows, "x", tile.columns, ", method ", static_cast<int>(tile.method));
-    for (int variant = 0; variant < variants;) {
-      in_each_thread_order([&] {
-        const int splits = tile.method == Method::mma_by_tap ? 1 : 1 + variant % 4;
-        check(PlannedCuda{{}, {tile, splits, variant % 5}}, variant);
-        ++variant;
-      });
+    if (tile.method == Method::wgmma && !on_hopper) continue;
+    std::vector<Case> suited;
+    std::copy_if(cases.begin(), cases.end(), std::back_inserter(suited),
+                 [&](const Case& one) { return suits(tile, one); });
+    CHECK((tile.method == Method::narrow || suited.size() >= 4));
+    for (std::size_t i = 0; !suited.empty() && i < std::max<std::size_t>(suited.size(), 4); ++i) {
+      for (int repeat = 0; repeat < 2; ++repeat, ++turn) {
+        // Each case is done once whole, and once split.
+        const cuda::ConvPlan plan{tile, repeat == 0 ? 1 : 2 + turn / 2 % 4, turn % 5 / 2};
+        INFO("tile ", tile.rows, "x", tile.columns, ", method ", static_cast<int>(tile.method), ", turn ", turn);
+        const ThreadOrder order(thread_orders[turn % thread_orders.size()]);
+        check(PlannedCuda{{}, plan}, suited[i % suited.size()], turn);
+      }
     }
   }
 }
@@ -204,28 +225,67 @@ std::vector<Extras> cases_of_extras() {
   };
 }
 
+/// Beyond awkward_convolutions(): rings that wrap, blocks with several jobs, and more columns than one tile has.
+std::vector<math::ConvGeometry> cases_for_tiles() {
+  std::vector<math::ConvGeometry> cases = awkward_convolutions();
+  cases.push_back(conv_geometry(pyramid(2, {{5, 7}, {3, 4}}, 72), 16, 3, 2));
+  cases.push_back(conv_geometry(Shape::map(2, {25, 27}, 8), 8, 1, 1));
+  cases.push_back(conv_geometry(pyramid(2, {{7, 15}, {2, 1}}, 136), 7, 3, 1));
+  return cases;
+}
+
 TEST_CASE("CUDA convolution matches the reference" * needs_device()) {
   check_convolutions(Cuda{});
   check_convolutions(BasicCuda<float>{});
 }
 
-TEST_CASE("every CUDA tile matches the reference, in every thread order" * needs_device()) {
-  const std::vector<math::ConvGeometry> geometries = awkward_convolutions();
-  with_each_tile(21, [&](const PlannedCuda& backend, int variant) {
-    const math::ConvGeometry& geometry = geometries[variant % geometries.size()];
-    if (cuda::suits(backend.plan.tile, {{geometry, ConvPass::forward}})) check_convolution(backend, geometry, variant);
-  });
+TEST_CASE("every CUDA tile matches the reference, forwards and backwards" * needs_device()) {
+  for (const ConvPass pass : {ConvPass::forward, ConvPass::input_gradient}) {
+    with_each_tile(
+        cases_for_tiles(),
+        [&](cuda::Tile tile, const auto& geometry) {
+          return suits(tile, {{geometry, pass}});
+        },
+        [&](const PlannedCuda& backend, const math::ConvGeometry& geometry, int turn) {
+          INFO(text(geometry.input, " to ", geometry.output));
+          const Epilogue epilogue{turn % 5 < 3, turn % 7 > 0, static_cast<Epilogue::Residual>(turn / 2 % 3),
+                                  static_cast<Activation>(turn / 3 % 4)};
+          turn % 7 < 5 ? check_convolve<Bf16>(backend, {geometry, pass}, epilogue)
+                       : check_convolve<float>(backend, {geometry, pass}, epilogue);
+        });
+  }
+}
+
+TEST_CASE("every CUDA tile matches the reference's filter gradient" * needs_device()) {
+  with_each_tile(
+      cases_for_tiles(), [](cuda::Tile tile, const math::ConvGeometry& geometry) { return suits(tile, geometry); },
+      [](const PlannedCuda& backend, const math::ConvGeometry& geometry, int /*turn*/) {
+        INFO(text(geometry.input, " to ", geometry.output));
+        check_filter_gradient(backend, geometry);
+      });
 }
 
 TEST_CASE("every CUDA tile heeds a convolution's extras" * needs_device()) {
-  const std::vector<Extras> cases = cases_of_extras();
-  with_each_tile(24, [&](const PlannedCuda& backend, int variant) {
-    const Extras& extras = cases[variant % cases.size()];
-    if (!cuda::suits(backend.plan.tile,
-                     {extras.gather, extras.shortcut_input ? extras.shortcut_input->channels : 0, extras.moments}))
-      return;
-    variant < 18 ? check_extras<Bf16>(backend, extras) : check_extras<float>(backend, extras);
-  });
+  with_each_tile(
+      cases_of_extras(),
+      [](cuda::Tile tile, const Extras& extras) {
+        return suits(tile,
+                     {extras.gather, extras.shortcut_input ? extras.shortcut_input->channels : 0, extras.moments});
+      },
+      [](const PlannedCuda& backend, const Extras& extras, int turn) {
+        turn % 7 < 6 ? check_extras<Bf16>(backend, extras) : check_extras<float>(backend, extras);
+      });
+}
+
+TEST_CASE("POMONA_CUDA_TILES chooses among the sets of tiles" * needs_device()) {
+  const EmulatedHopper hopper;
+  const math::ConvGeometry geometry = conv_geometry(Shape::map(1, {15, 17}, 64), 64, 1, 1);
+  for (const char* name : {"portable", "confirmed", "all"}) {
+    const Setting tiles("POMONA_CUDA_TILES", name);
+    check_convolution(Cuda{}, geometry, 1);
+  }
+  const Setting tiles("POMONA_CUDA_TILES", "fastest");
+  CHECK_THROWS_WITH_AS(check_filter_gradient(Cuda{}, geometry), doctest::Contains("POMONA_CUDA_TILES"), Error);
 }
 
 TEST_CASE("a CUDA convolution splits its sum within the workspace that it asks for" * needs_device()) {

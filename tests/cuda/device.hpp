@@ -3,6 +3,7 @@
 
 #include <doctest/doctest.h>
 
+#include <array>
 #include <cstdlib>
 #include <optional>
 #include <string>
@@ -14,26 +15,38 @@ namespace pomona::test {
 /// A decorator that skips a test on a machine with no GPU. The emulator always has one.
 inline doctest::skip needs_device() { return doctest::skip(!Cuda::available()); }
 
-/// Sets the emulator's thread order while it lives. A real GPU pays no attention.
-class ThreadOrder {
+/// Sets an environment variable while it lives.
+class Setting {
  public:
-  explicit ThreadOrder(const char* order) {
+  Setting(const char* variable, const char* value) : variable_(variable) {
     if (const char* setting = std::getenv(variable)) before_ = setting;
-    setenv(variable, order, 1);
+    setenv(variable, value, 1);
   }
-  ThreadOrder(const ThreadOrder&) = delete;
-  ThreadOrder& operator=(const ThreadOrder&) = delete;
-  ~ThreadOrder() { before_ ? setenv(variable, before_->c_str(), 1) : unsetenv(variable); }
+  Setting(const Setting&) = delete;
+  Setting& operator=(const Setting&) = delete;
+  ~Setting() { before_ ? setenv(variable_, before_->c_str(), 1) : unsetenv(variable_); }
 
  private:
-  static constexpr const char* variable = "POMONA_THREAD_ORDER";
-
+  const char* variable_;
   std::optional<std::string> before_;
 };
 
+// A real GPU pays no attention to these two.
+
+struct ThreadOrder : Setting {
+  explicit ThreadOrder(const char* order) : Setting("POMONA_THREAD_ORDER", order) {}
+};
+
+/// For handles that are first used while it lives. With two multiprocessors, a persistent block takes many jobs.
+struct EmulatedHopper : Setting {
+  EmulatedHopper() : Setting("POMONA_EMULATED_GPU", "9.0,2") {}
+};
+
+inline constexpr std::array thread_orders{"forward", "reverse", "shuffled"};
+
 template <class Work>
 void in_each_thread_order(Work work) {
-  for (const char* name : {"forward", "reverse", "shuffled"}) {
+  for (const char* name : thread_orders) {
     INFO("thread order ", std::string(name));
     const ThreadOrder order(name);
     work();

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <cmath>
 #include <limits>
 
 #include "pomona/cuda/backend.hpp"
@@ -25,8 +26,51 @@ TEST_CASE("portable CUDA tiles follow the layer's shape") {
   const cuda::Gpu portable{cuda::TileSet::portable};
   CHECK(forward_plan(layer(100, 256, 256, 3), portable).tile == Tile{128, 128, Method::mma});
   CHECK(forward_plan(layer(200, 64, 64, 3), portable).tile == Tile{128, 64, Method::mma});
-  CHECK(forward_plan(layer(100, 256, 4, 3), portable).tile.method == Method::mma_by_tap);
   CHECK(forward_plan(layer(800, 3, 64, 7, 2), portable).tile.by_element());
+}
+
+TEST_CASE("a Hopper GPU uses wgmma on large layers, and by default only in its confirmed form") {
+  CHECK(forward_plan(layer(100, 256, 256, 3)).tile == Tile{256, 128, Method::wgmma});
+  CHECK(forward_plan(layer(200, 64, 64, 3)).tile == Tile{256, 64, Method::wgmma});
+  CHECK(cuda::plan_filter_gradient(layer(100, 256, 256, 3)).tile == Tile{256, 128, Method::wgmma});
+  CHECK(forward_plan(layer(50, 1024, 256, 1)).tile == Tile{256, 64, Method::wgmma});
+  CHECK(forward_plan(layer(50, 1024, 256, 1), {cuda::TileSet::all}).tile == Tile{128, 128, Method::wgmma});
+  CHECK(forward_plan(layer(100, 18, 36, 3)).tile.by_element());
+  const cuda::ConvProblem with_residual{.gather = {layer(200, 64, 256, 1)}, .epilogue_reads = true};
+  CHECK(cuda::plan_convolution(with_residual, {}, {}).tile == Tile{256, 128, Method::wgmma});
+}
+
+TEST_CASE("narrow layers have their own tiles in all three passes") {
+  for (const int outputs : {1, 4, 5}) {
+    const math::ConvGeometry head = layer(100, 256, outputs, 3);
+    CHECK(forward_plan(head).tile == cuda::narrow_forward);
+    CHECK(cuda::plan_convolution({{head, math::ConvPass::input_gradient}}, {}, {}).tile == cuda::narrow_input_gradient);
+    CHECK(cuda::plan_filter_gradient(head).tile == cuda::narrow_filter_gradient);
+  }
+}
+
+TEST_CASE("the cost model is near the times of the calibration kernel on an H100") {
+  struct Measured {
+    int batch, side, inputs, outputs, kernel;
+    double forward, input_gradient, filter_gradient;  // Microseconds.
+  };
+  for (const Measured& m : {Measured{16, 100, 256, 256, 3, 281, 292, 298},
+                            {16, 50, 256, 256, 3, 86, 90, 86},
+                            {16, 50, 1024, 256, 1, 49, 47, 53},
+                            {16, 25, 512, 512, 3, 108, 113, 138},
+                            {2, 100, 256, 256, 3, 58, 61, 49},
+                            {2, 25, 512, 512, 3, 53, 57, 30}}) {
+    const math::ConvGeometry geometry =
+        conv_geometry(Shape::map(m.batch, {m.side, m.side}, m.inputs), m.outputs, m.kernel, 1);
+    const auto error = [](const auto& problem, int splits, double measured) {
+      return std::abs(
+          static_cast<double>(cuda::costs::clocks({cuda::tiles[0], splits}, problem, 132)) / 1755 / measured - 1);
+    };
+    const auto splits = static_cast<int>(132 / cuda::tile_grid(cuda::tiles[0], geometry).count());
+    CHECK(error(cuda::ConvProblem{{geometry, math::ConvPass::forward}}, 1, m.forward) < 0.06);
+    CHECK(error(cuda::ConvProblem{{geometry, math::ConvPass::input_gradient}}, 1, m.input_gradient) < 0.22);
+    CHECK(error(geometry, splits, m.filter_gradient) < 0.22);
+  }
 }
 
 TEST_CASE("a CUDA sum is split only where tiles fill the GPU badly, and only if there is room") {

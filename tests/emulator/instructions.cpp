@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "pomona/core/error.hpp"
-#include "pomona/cuda/intrinsics.hpp"
+#include "pomona/cuda/hopper/intrinsics.hpp"
 #include "scheduler.hpp"
 
 namespace pomona::emulator {
@@ -16,12 +16,7 @@ using cuda::warp_size;
 
 constexpr std::size_t line_bytes = 16;
 
-void require_shared_line(const void* line) {
-  require_aligned(line, line_bytes);
-  const auto shared = block_shared_memory();
-  const auto offset = reinterpret_cast<std::uintptr_t>(line) - reinterpret_cast<std::uintptr_t>(shared.data());
-  if (offset >= shared.size() || shared.size() - offset < line_bytes) fail(line, " is not in shared memory");
-}
+void require_shared_line(const void* line) { require_shared(line, line_bytes, line_bytes); }
 
 template <class Instruction>
 Instruction execute(Instruction lane) {
@@ -29,15 +24,16 @@ Instruction execute(Instruction lane) {
   return lane;
 }
 
+template <class T>
 struct Shuffle {
-  float value;
-  int distance;
-  float result = 0;
+  T value;
+  int from;
+  T result = 0;
 
   static void on_warp(const WarpOperands& lanes) {
-    for (int lane = 0; lane < warp_size; ++lane) {
-      auto& own = *static_cast<Shuffle*>(lanes[lane]);
-      own.result = static_cast<Shuffle*>(lanes.at(lane ^ own.distance))->value;
+    for (void* lane : lanes) {
+      auto& own = *static_cast<Shuffle*>(lane);
+      own.result = static_cast<Shuffle*>(lanes.at(own.from))->value;
     }
   }
 };
@@ -50,6 +46,20 @@ struct Ballot {
     std::uint32_t votes = 0;
     for (int lane = 0; lane < warp_size; ++lane) votes |= static_cast<Ballot*>(lanes[lane])->vote ? 1U << lane : 0U;
     for (void* lane : lanes) static_cast<Ballot*>(lane)->result = votes;
+  }
+};
+
+struct StoreMatrices {
+  void* row;
+  const std::uint32_t* pairs;
+
+  static void on_warp(const WarpOperands& lanes) {
+    for (int lane = 0; lane < warp_size; ++lane) {
+      for (int matrix = 0; matrix < 4; ++matrix) {
+        auto* row = static_cast<std::uint32_t*>(static_cast<StoreMatrices*>(lanes[8 * matrix + lane / 4])->row);
+        std::memcpy(row + lane % 4, static_cast<StoreMatrices*>(lanes[lane])->pairs + matrix, sizeof *row);
+      }
+    }
   }
 };
 
@@ -139,11 +149,20 @@ void load_matrices(std::uint32_t (&to)[4], const void* row, bool transpose) {
   }
 }
 
+void store_matrices(void* row, const std::uint32_t (&from)[4]) {
+  require_shared_line(row);
+  execute(StoreMatrices{row, from});
+}
+
 }  // namespace pomona::emulator
 
 namespace pomona::cuda {
 
-float shuffle_xor(float value, int distance) { return emulator::execute(emulator::Shuffle{value, distance}).result; }
+float shuffle_xor(float value, int distance) {
+  return emulator::execute(emulator::Shuffle<float>{value, thread_index() % warp_size ^ distance}).result;
+}
+
+int shuffle_from(int value, int lane) { return emulator::execute(emulator::Shuffle<int>{value, lane}).result; }
 
 std::uint32_t ballot(bool vote) { return emulator::execute(emulator::Ballot{vote}).result; }
 

@@ -2,6 +2,8 @@
 #include <cuda_runtime.h>
 
 #include <cstdint>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <limits>
 #include <map>
@@ -9,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "pomona/core/error.hpp"
 #include "scheduler.hpp"
 #include "streams.hpp"
 
@@ -17,7 +20,6 @@ namespace {
 
 // Each limit is the tightest among the GPUs of compute capability 8.0 and later.
 constexpr std::size_t default_shared_bytes = std::size_t{48} << 10;
-constexpr std::size_t most_shared_bytes = std::size_t{99} << 10;
 constexpr std::size_t most_parameter_bytes = 4096;
 constexpr unsigned most_threads = 1024;
 constexpr unsigned most_blocks = std::numeric_limits<int>::max();
@@ -32,6 +34,17 @@ struct Allocation {
 std::mutex tables_mutex;
 std::map<std::uintptr_t, Allocation, std::greater<>> allocations;
 std::map<KernelAddress, std::size_t> shared_allowances;
+
+/// POMONA_EMULATED_GPU is a compute capability, 8.0 or 9.0, and then perhaps a comma and a count of multiprocessors.
+cudaDeviceProp emulated_device() {
+  cudaDeviceProp device{.name = "emulated GPU", .major = 8, .minor = 0, .multiProcessorCount = 132};
+  const char* setting = std::getenv("POMONA_EMULATED_GPU");
+  if (!setting) return device;
+  const int fields = std::sscanf(setting, "%1d.%1d,%4d", &device.major, &device.minor, &device.multiProcessorCount);
+  require(fields >= 2 && device.major >= 8 && device.minor == 0 && device.multiProcessorCount > 0,
+          "POMONA_EMULATED_GPU must be like 8.0, 9.0 or 9.0,132, not ", setting);
+  return device;
+}
 
 bool on_device(const void* pointer, std::size_t bytes) {
   const std::scoped_lock lock(tables_mutex);
@@ -50,7 +63,7 @@ bool is_line(dim3 size, unsigned most) { return size.x >= 1 && size.x <= most &&
 }  // namespace
 
 cudaError_t allow_shared_memory(KernelAddress kernel, int bytes) {
-  if (static_cast<std::size_t>(bytes) > most_shared_bytes) return cudaErrorInvalidValue;
+  if (bytes > (emulated_device().major == 9 ? 227 : 99) << 10) return cudaErrorInvalidValue;
   const std::scoped_lock lock(tables_mutex);
   shared_allowances[kernel] = bytes;
   return cudaSuccess;
@@ -94,7 +107,7 @@ cudaError_t cudaGetDevice(int* device) {
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
-  *properties = {.name = "emulated GPU", .major = 8, .minor = 0, .multiProcessorCount = 132};
+  *properties = emulated_device();
   return cudaSuccess;
 }
 

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <deque>
 #include <exception>
+#include <map>
 #include <mutex>
 #include <new>
 #include <numeric>
@@ -19,6 +20,9 @@ namespace pomona::emulator {
 namespace {
 
 using cuda::warp_size;
+
+/// A block's shared memory starts at this address, and is aligned to it.
+constexpr std::uint32_t shared_base = 1024;
 
 /// The numbers below `count`, in the order that the environment asks for.
 std::vector<int> visiting_order(int count, Random& random) {
@@ -38,6 +42,7 @@ std::vector<int> visiting_order(int count, Random& random) {
 
 struct Thread {
   int index = 0;
+  int rank = 0;  ///< The highest runs first.
   Fibre* fibre = nullptr;
   AsyncCopies copies;
 };
@@ -64,7 +69,7 @@ class Scheduler {
  public:
   Scheduler(const Grid& grid, Random& random)
       : grid_(grid),
-        shared_(allocate_nan(grid.shared_bytes)),
+        shared_(allocate_nan(grid.shared_bytes, shared_base)),
         threads_(grid.threads),
         warps_(divide_up(grid.threads, warp_size)) {
     for (const int warp : visiting_order(static_cast<int>(warps_.size()), random)) {
@@ -76,17 +81,23 @@ class Scheduler {
       }
       last_first_.insert(last_first_.begin(), lanes.begin(), lanes.end());
     }
+    for (int rank = 0; rank < grid.threads; ++rank) last_first_[rank]->rank = rank;
   }
 
   void run_block(int index) {
     block_ = index;
     finished_ = 0;
+    states_.clear();
     std::memset(shared_.get(), nan_byte, grid_.shared_bytes);
     ready_ = last_first_;
     yield(host_);
-    if (finished_ == grid_.threads && !failure_) return;
+    if (finished_ == grid_.threads && !failure_) {
+      if (unfinished_ != 0) fail("block ", block_, " ended with bulk copies or wgmma in flight");
+      return;
+    }
     pool = {};  // Some fibres stopped halfway through a thread.
     if (failure_) std::rethrow_exception(failure_);
+    for (const auto& [event, sleepers] : sleepers_) at_barrier_ += static_cast<int>(sleepers.size());
     fail("deadlock in block ", block_, ": ", finished_, " threads have ended, ", at_barrier_, " wait at a barrier and ",
          grid_.threads - finished_ - at_barrier_, " wait for their warp");
   }
@@ -94,6 +105,24 @@ class Scheduler {
   int block() const { return block_; }
   Thread& thread() const { return *current_; }
   std::span<std::byte> shared() const { return {shared_.get(), grid_.shared_bytes}; }
+  int threads() const { return grid_.threads; }
+  int& unfinished() { return unfinished_; }
+  std::any& state(std::type_index type) { return states_[type]; }
+
+  void sleep_on(const void* event) {
+    sleepers_[event].push_back(current_);
+    yield(*current_->fibre);
+  }
+
+  void wake(const void* event, Turn turn) {
+    std::vector<Thread*>& sleepers = sleepers_[event];
+    if (sleepers.empty()) return;
+    std::sort(sleepers.begin(), sleepers.end(), [](const Thread* a, const Thread* b) { return a->rank < b->rank; });
+    if (turn == Turn::next) ready_.push_back(current_);
+    ready_.insert(turn == Turn::next ? ready_.end() : ready_.begin(), sleepers.begin(), sleepers.end());
+    sleepers.clear();
+    if (turn == Turn::next) yield(*current_->fibre);
+  }
 
   void meet_block(int line) {
     if (at_barrier_ == 0) barrier_line_ = line;
@@ -162,10 +191,13 @@ class Scheduler {
   std::vector<Warp> warps_;
   std::vector<Thread*> last_first_;
   std::vector<Thread*> ready_;  ///< A stack, so a warp that has just met goes on before any other.
+  std::map<const void*, std::vector<Thread*>> sleepers_;
+  std::map<std::type_index, std::any> states_;
   Fibre host_;
   Thread* current_ = nullptr;
   int block_ = 0;
   int finished_ = 0;
+  int unfinished_ = 0;
   int at_barrier_ = 0;
   int barrier_line_ = 0;
   std::exception_ptr failure_;
@@ -173,10 +205,10 @@ class Scheduler {
 
 }  // namespace
 
-std::shared_ptr<std::byte> allocate_nan(std::size_t bytes) {
-  constexpr std::align_val_t alignment{256};
-  void* memory = std::memset(::operator new(bytes, alignment), nan_byte, bytes);
-  return {static_cast<std::byte*>(memory), [](std::byte* owned) { ::operator delete(owned, alignment); }};
+std::shared_ptr<std::byte> allocate_nan(std::size_t bytes, std::size_t alignment) {
+  const std::align_val_t aligned{alignment};
+  void* memory = std::memset(::operator new(bytes, aligned), nan_byte, bytes);
+  return {static_cast<std::byte*>(memory), [aligned](std::byte* owned) { ::operator delete(owned, aligned); }};
 }
 
 void run_grid(const Grid& grid) {
@@ -189,7 +221,20 @@ void run_grid(const Grid& grid) {
 
 AsyncCopies& own_copies() { return running->thread().copies; }
 std::span<std::byte> block_shared_memory() { return running->shared(); }
+int block_threads() { return running->threads(); }
+std::byte* shared_pointer(std::uint32_t address) { return running->shared().data() + (address - shared_base); }
+int& unfinished_operations() { return running->unfinished(); }
+std::any& block_slot(std::type_index type) { return running->state(type); }
+void sleep_on(const void* event) { running->sleep_on(event); }
+void wake(const void* event, Turn turn) { running->wake(event, turn); }
 void meet_warp(WarpInstruction instruction, void* operands) { running->meet_warp(instruction, operands); }
+
+void require_shared(const void* pointer, std::size_t bytes, std::size_t alignment) {
+  require_aligned(pointer, alignment);
+  const auto shared = running->shared();
+  const auto offset = reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(shared.data());
+  if (offset >= shared.size() || shared.size() - offset < bytes) fail(pointer, " is not in shared memory");
+}
 
 }  // namespace pomona::emulator
 
@@ -199,5 +244,10 @@ int thread_index() { return emulator::running->thread().index; }
 int block_index() { return emulator::running->block(); }
 void* shared_memory() { return emulator::running->shared().data(); }
 void sync_block(int line) { emulator::running->meet_block(line); }
+
+std::uint32_t shared_address(const void* pointer) {
+  emulator::require_shared(pointer, 1, 1);
+  return emulator::shared_base + (static_cast<const std::byte*>(pointer) - emulator::running->shared().data());
+}
 
 }  // namespace pomona::cuda

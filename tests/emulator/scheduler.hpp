@@ -2,11 +2,13 @@
 // others as barriers let it, which is what exposes a missing one.
 #pragma once
 
+#include <any>
 #include <array>
 #include <cstddef>
 #include <functional>
 #include <memory>
 #include <span>
+#include <typeindex>
 #include <vector>
 
 #include "pomona/cuda/intrinsics.hpp"
@@ -17,7 +19,7 @@ namespace pomona::emulator {
 inline constexpr int nan_byte = 0xff;
 
 /// Aligned as device memory is, and full of NaN.
-std::shared_ptr<std::byte> allocate_nan(std::size_t bytes);
+std::shared_ptr<std::byte> allocate_nan(std::size_t bytes, std::size_t alignment = 256);
 
 struct Grid {
   int blocks;
@@ -45,6 +47,29 @@ struct AsyncCopies {
 
 AsyncCopies& own_copies();
 std::span<std::byte> block_shared_memory();
+int block_threads();
+
+/// The inverse of cuda::shared_address().
+std::byte* shared_pointer(std::uint32_t address);
+void require_shared(const void* pointer, std::size_t bytes, std::size_t alignment);
+
+/// A block must bring this back to 0 before it ends.
+int& unfinished_operations();
+
+std::any& block_slot(std::type_index type);
+
+/// The running block's own State, which is made at its first use.
+template <class State>
+State& block_state() {
+  std::any& slot = block_slot(typeid(State));
+  return slot.has_value() ? std::any_cast<State&>(slot) : slot.emplace<State>();
+}
+
+/// When woken threads run: before the one that woke them goes on, or once no other can.
+enum class Turn { next, last };
+
+void sleep_on(const void* event);
+void wake(const void* event, Turn turn);
 
 using WarpOperands = std::array<void*, cuda::warp_size>;
 using WarpInstruction = void (*)(const WarpOperands&);

@@ -39,6 +39,9 @@ POMONA_DEVICE void sync_block() { __syncthreads(); }
 /// The `value` of the lane whose number is this lane's XOR `distance`. The whole warp must call it.
 POMONA_DEVICE float shuffle_xor(float value, int distance) { return __shfl_xor_sync(~0U, value, distance); }
 
+/// The `value` of another lane. The whole warp must call it.
+POMONA_DEVICE int shuffle_from(int value, int lane) { return __shfl_sync(~0U, value, lane); }
+
 /// Bit i is lane i's `vote`. The whole warp must call it.
 POMONA_DEVICE std::uint32_t ballot(bool vote) { return __ballot_sync(~0U, vote); }
 

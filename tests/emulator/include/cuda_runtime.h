@@ -24,6 +24,8 @@ enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost };
 enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize };
 enum cudaStreamCaptureMode { cudaStreamCaptureModeThreadLocal };
 enum cudaStreamCaptureStatus { cudaStreamCaptureStatusActive };
+enum cudaDriverEntryPointQueryResult {};
+inline constexpr unsigned cudaEnableDefault = 0;
 inline constexpr unsigned cudaStreamNonBlocking = 1;
 inline constexpr unsigned cudaStreamSetCaptureDependencies = 1;
 
@@ -37,6 +39,10 @@ struct cudaDeviceProp {
   const char* name;
   int major, minor;
   int multiProcessorCount;
+};
+
+struct cudaFuncAttributes {
+  int maxThreadsPerBlock;
 };
 
 struct dim3 {
@@ -53,6 +59,8 @@ cudaError_t cudaGetLastError();
 const char* cudaGetErrorString(cudaError_t error);
 cudaError_t cudaGetDevice(int* device);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device);
+cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function, unsigned version,
+                                             unsigned long long flags, cudaDriverEntryPointQueryResult* result);
 
 cudaError_t cudaMalloc(void** memory, std::size_t bytes);
 cudaError_t cudaFree(void* memory);
@@ -88,6 +96,12 @@ cudaError_t launch(const cudaLaunchConfig_t& config, KernelAddress kernel, std::
 template <class Parameter>
 cudaError_t cudaFuncSetAttribute(void (*kernel)(Parameter), cudaFuncAttribute /*attribute*/, int bytes) {
   return pomona::emulator::allow_shared_memory(reinterpret_cast<pomona::emulator::KernelAddress>(kernel), bytes);
+}
+
+template <class Block>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, void (* /*kernel*/)(Block)) {
+  attributes->maxThreadsPerBlock = Block::threads;
+  return cudaSuccess;
 }
 
 template <class Parameter>

@@ -20,10 +20,12 @@ namespace pomona::cuda {
 int thread_index();
 int block_index();
 void* shared_memory();
+std::uint32_t shared_address(const void* pointer);
 
 /// The line tells one barrier from another.
 void sync_block(int line = __builtin_LINE());
 float shuffle_xor(float value, int distance);
+int shuffle_from(int value, int lane);
 std::uint32_t ballot(bool vote);
 
 inline void fence_memory() {}

@@ -101,7 +101,8 @@ class ConvolveBlock {
     for (int first = 0; first < tile.rows / Epilogue::down; first += batch) {
       typename Epilogue::Fetched fetched[batch];
 #pragma unroll
-      for (int i = 0; i < batch; ++i) fetched[i] = epilogue.fetch(shared.targets[epilogue.row(first + i)]);
+      for (int i = 0; i < batch; ++i) fetched[i].target = shared.targets[epilogue.row(first + i)];
+      epilogue.fetch(fetched);
       epilogue.finish(
           fetched, [&](int i) { return shared.sums.template read<lanes>(epilogue.row(first + i), epilogue.column()); });
     }

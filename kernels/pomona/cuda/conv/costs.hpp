@@ -15,26 +15,29 @@ inline constexpr Index cache_bytes_per_clock = 39;
 
 /// Shared memory, at 128 bytes a clock, is what limits mma.sync.
 inline Index mma_clocks(Tile tile, Index jobs, Index steps) {
-  constexpr Index stall_clocks = 200;  // What each step waits when no other block fills its gaps.
+  // What each step waits when no other block fills its gaps.
+  const Index stall_clocks = tile == narrow_filter_gradient ? 600 : 200;
   const int across = warps_across(tile.columns);
   const int lines_moved = tile.rows * (1 + across) + tile.columns * (1 + 4 / across);  // One write, a read per warp.
   const Index step = lines_moved * step_depth * 2 / 128 + (tile.by_element() ? 3 * tile.rows : 0);
   return steps * std::max(jobs * step * 3 / 2, step + stall_clocks) + jobs * (tile.area() / 10 + 300);
 }
 
-/// Loads are what limits wgmma. Where a tile needs only one team, two take turns, and one's epilogue is hidden.
-inline Index wgmma_clocks(Tile tile, Index jobs, Index steps) {
+/// Loads are what limits wgmma. Where a tile needs only one team, two take turns, and one's epilogue is hidden. But
+/// then what an epilogue reads does not come through the ring, and each 64 rows wait for memory.
+inline Index wgmma_clocks(Tile tile, Index jobs, Index steps, bool epilogue_reads) {
   const Index products = steps * (tile.rows + tile.columns) * tile.depth() * 2 / cache_bytes_per_clock;
-  const Index epilogue = Index{12} * tile.rows;
+  const Index epilogue = Index{epilogue_reads && tile.teams() == 1 ? 30 : 12} * tile.rows;
   const Index turns = divide_up<Index>(jobs * tile.teams(), 2);
   return std::max(jobs * products + epilogue, turns * (products + epilogue));
 }
 
 /// The time of the busiest multiprocessor.
-inline Index busy_clocks(Tile tile, Index jobs, Index steps, int multiprocessors) {
+inline Index busy_clocks(Tile tile, Index jobs, Index steps, int multiprocessors, bool epilogue_reads = false) {
   if (jobs == 0) return 0;
   const Index own_jobs = divide_up<Index>(jobs, multiprocessors);
-  return tile.method == Method::wgmma ? wgmma_clocks(tile, own_jobs, steps) : mma_clocks(tile, own_jobs, steps);
+  return tile.method == Method::wgmma ? wgmma_clocks(tile, own_jobs, steps, epilogue_reads)
+                                      : mma_clocks(tile, own_jobs, steps);
 }
 
 /// Arithmetic and the reading or writing of both maps hide most of each other.
@@ -45,7 +48,8 @@ inline Index launch_with(Index busy, const math::ConvGeometry& geometry) {
 
 inline Index steps_of(Tile tile, const ConvProblem& problem, int taps) {
   const int channels = problem.gather.source().channels;
-  if (tile.method == Method::mma_by_tap) return divide_up(channels, tile.depth());
+  if (tile == narrow_forward) return divide_up(channels, tile.depth());
+  if (tile == narrow_input_gradient) return divide_up(problem.gather.destination().channels, tile.columns);
   const int own = tile.method == Method::wgmma ? taps * divide_up(channels, tile.depth())
                                                : divide_up(taps * channels, tile.depth());
   return own + divide_up(problem.shortcut_channels, tile.depth());
@@ -60,9 +64,11 @@ inline Index clocks(ConvPlan plan, const ConvProblem& problem, int multiprocesso
   const int longest_side = divide_up(geometry.kernel, problem.gather.phases_per_axis());
   const Index longest = steps_of(plan.tile, problem, longest_side * longest_side);
   const Index mean = divide_up<Index>(steps_of(plan.tile, problem, geometry.kernel * geometry.kernel), grid.phases);
-  const Index busy = busy_clocks(plan.tile, whole, whole > multiprocessors ? mean : longest, multiprocessors) +
-                     busy_clocks(plan.tile, (grid.count() - whole) * plan.splits,
-                                 divide_up<Index>(longest, plan.splits), multiprocessors);
+  const auto waves = [&](Index jobs, Index steps) {
+    return busy_clocks(plan.tile, jobs, steps, multiprocessors, problem.epilogue_reads);
+  };
+  const Index busy = waves(whole, whole > multiprocessors ? mean : longest) +
+                     waves((grid.count() - whole) * plan.splits, divide_up<Index>(longest, plan.splits));
   // The last job to arrive has written one partial tile, and reads them all.
   const Index totalling = meeting_clocks + Index{1 + plan.splits} * plan.tile.area() * 4 / cache_bytes_per_clock;
   return launch_with(busy, geometry) + (plan.splits > 1 ? totalling : 0);

@@ -40,7 +40,8 @@ struct StagedSums {
 template <class T, int lanes>
 struct Stored {
   static constexpr bool paired = std::is_same_v<T, Bf16> && lanes > 1;
-  using Words = std::conditional_t<paired, Packet<std::uint32_t, (lanes + 1) / 2>, Packet<T, lanes>>;
+  using Word = std::conditional_t<paired, std::uint32_t, T>;
+  using Words = Packet<Word, paired ? lanes / 2 : lanes>;
 
   Words words;
 
@@ -54,6 +55,10 @@ struct Stored {
         return static_cast<T>(value.lanes[i]);
       }
     })};
+  }
+
+  POMONA_DEVICE Stored or_zero(bool keep) const {
+    return {each_lane<Words>([&](int i) { return keep ? words.lanes[i] : Word{}; })};
   }
 
   POMONA_DEVICE Vector<lanes> value() const {
@@ -71,6 +76,7 @@ struct Stored {
 };
 
 /// One thread's part. A team's threads stand in lines across `columns` columns, and each keeps to `lanes` of them.
+/// It takes several rows at a time, and branches once for them all: few warps are there to hide a branch's delay.
 template <class Out, int lanes, int columns>
 class ConvEpilogue {
   using Value = Vector<lanes>;
@@ -83,34 +89,45 @@ class ConvEpilogue {
   /// above stores: callers fetch several of these before they finish the first.
   struct Fetched {
     Target target;
-    Stored<Out, lanes> residual;
-    Stored<Bf16, lanes> other;
+    Stored<Out, lanes> residual{};
+    Stored<Bf16, lanes> other{};
   };
 
   POMONA_DEVICE ConvEpilogue(const math::Convolve<Bf16, float, Out>& kernel, int first_channel, int member)
       : kernel_(kernel),
         channels_(kernel.gather.destination().channels),
         first_channel_(first_channel),
-        member_(member) {
-    if (kernel.bias && channel() < channels_) bias_ = WideLanes<lanes>::load(kernel.bias + channel());
+        member_(member),
+        inside_(first_channel + column() < channels_),
+        channel_(inside_ ? first_channel + column() : 0) {
+    if (kernel.bias) bias_ = WideLanes<lanes>::load(kernel.bias + channel_);
   }
 
   POMONA_DEVICE int row(int turn) const { return static_cast<int>(member_ / across) + turn * down; }
   POMONA_DEVICE int column() const { return static_cast<int>(member_ % across * lanes); }
 
-  /// With nothing read yet.
-  POMONA_DEVICE Fetched aim(Target target) const { return {channel() < channels_ ? target : Target{-1, -1}}; }
-
-  POMONA_DEVICE Fetched fetch(Target target) const {
-    Fetched fetched = aim(target);
-    if (fetched.target.pixel < 0) return fetched;
-    const Bf16* other = kernel_.extras.coarse ? kernel_.extras.coarse : kernel_.extras.relu_output;
-    if (kernel_.residual) fetched.residual = Stored<Out, lanes>::load(kernel_.residual + offset(target.pixel));
-    if (other) fetched.other = Stored<Bf16, lanes>::load(other + offset(target.other_pixel));
-    return fetched;
+  /// Reads what `count` rows need, from residual_of(i) and other_of(i).
+  template <int count, class ResidualOf, class OtherOf>
+  POMONA_DEVICE void fetch(Fetched (&fetched)[count], ResidualOf residual_of, OtherOf other_of) const {
+    if (kernel_.residual) {
+#pragma unroll
+      for (int i = 0; i < count; ++i) fetched[i].residual = Stored<Out, lanes>::load(residual_of(i));
+    }
+    if (other_) {
+#pragma unroll
+      for (int i = 0; i < count; ++i) fetched[i].other = Stored<Bf16, lanes>::load(other_of(i));
+    }
   }
 
-  /// Finishes `count` rows, whose sums are sum_of(i). Each choice is made once for them all.
+  /// From the maps themselves. What will not be stored reads the first pixel or channel.
+  template <int count>
+  POMONA_DEVICE void fetch(Fetched (&fetched)[count]) const {
+    fetch(
+        fetched, [&](int i) { return at(kernel_.residual, math::at_least(fetched[i].target.pixel, 0)); },
+        [&](int i) { return at(other_, fetched[i].target.other_pixel); });
+  }
+
+  /// Finishes `count` rows, whose sums are sum_of(i).
   template <int count, class SumOf>
   POMONA_DEVICE void finish(const Fetched (&fetched)[count], SumOf sum_of) {
     Value values[count];
@@ -132,17 +149,20 @@ class ConvEpilogue {
         value = math::activation_gradient(Activation::relu, own.other.value(), value);
       });
     }
-    for_each([&](const Value& value, const Fetched& own) {
-      if (own.target.pixel < 0) return;
-      store_aligned(kernel_.destination + offset(own.target.pixel), Stored<Out, lanes>::rounded(value).words);
-    });
+    Stored<Out, lanes> results[count];
+#pragma unroll
+    for (int i = 0; i < count; ++i) {
+      results[i] = Stored<Out, lanes>::rounded(values[i]);
+      const int pixel = fetched[i].target.pixel;
+      if (inside_ && pixel >= 0) store_aligned(at(kernel_.destination, pixel), results[i].words);
+    }
     if (!kernel_.extras.moments) return;
-    for_each([&](const Value& value, const Fetched& own) {
-      if (own.target.pixel < 0) return;
-      const Value stored = Stored<Out, lanes>::rounded(value).value();
+#pragma unroll
+    for (int i = 0; i < count; ++i) {
+      const Value stored = results[i].or_zero(fetched[i].target.pixel >= 0).value();
       sums_ += stored;
       squares_ += stored * stored;
-    });
+    }
   }
 
   /// Writes the moments of all that the team has finished since the last call. `scratch` is shared memory, which
@@ -165,13 +185,18 @@ class ConvEpilogue {
   }
 
  private:
-  POMONA_DEVICE int channel() const { return first_channel_ + column(); }
-  POMONA_DEVICE Index offset(int pixel) const { return Index{pixel} * channels_ + channel(); }
+  template <class T>
+  POMONA_DEVICE T* at(T* map, int pixel) const {
+    return in_row(map + channel_, pixel, channels_);
+  }
 
   const math::Convolve<Bf16, float, Out>& kernel_;
+  const Bf16* other_ = kernel_.extras.coarse ? kernel_.extras.coarse : kernel_.extras.relu_output;
   int channels_;
   int first_channel_;
   unsigned member_;
+  bool inside_;
+  unsigned channel_;
   Value bias_{0};
   Value sums_{0};
   Value squares_{0};

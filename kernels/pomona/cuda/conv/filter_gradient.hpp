@@ -1,9 +1,6 @@
 // The filter gradient on mma.sync, as one implicit matrix product: rows are the elements of an input patch, columns are
 // output channels, and the sum runs over the output pixels of all levels. Few tiles cover a filter, so the sum is split
 // between blocks, and each writes its own partial filter.
-//
-// A narrow layer exchanges its two maps, so that the wide one is read once and not once for each tap. That transposes
-// the result, and turns its taps about.
 #pragma once
 
 #include "pomona/cuda/conv/jobs.hpp"
@@ -23,10 +20,9 @@ class FilterGradientBlock {
   using Shared = typename Product::Stage[Product::stages];
 
   FilterGradientBlock(const math::FilterGradient<Bf16, float>& kernel, const Jobs& jobs)
-      : exchanged_(is_narrow(kernel.geometry)),
-        geometry_(as_multiplied(kernel.geometry)),
-        input_(exchanged_ ? kernel.output_gradient : kernel.input),
-        gradient_(exchanged_ ? kernel.input : kernel.output_gradient),
+      : geometry_(kernel.geometry),
+        input_(kernel.input),
+        gradient_(kernel.output_gradient),
         partials_(kernel.partials),
         jobs_(jobs),
         steps_(geometry_.output, step_depth, Span::level),
@@ -47,21 +43,15 @@ class FilterGradientBlock {
     });
 
     // Eight lanes hold adjacent rows, so these stores fill whole 32-byte sectors.
-    float* partial = partials_ + job.split * filter_size(geometry_);
+    float* partial = partials_ + job.split * filter_size(geometry_) + Index{first_column} * patch_.size();
     product.for_each_sum([&](int row, int column, float sum) {
       if (first_row + row < patch_.size() && first_column + column < geometry_.output.channels) {
-        partial[place(first_row + row, first_column + column)] = sum;
+        partial[column * patch_.size() + first_row + row] = sum;
       }
     });
   }
 
  private:
-  POMONA_DEVICE Index place(int row, int column) const {
-    if (!tile.by_element() || !exchanged_) return Index{column} * patch_.size() + row;
-    const Tap tap = patch_.tap(row);
-    return Index{(tap.channel * 3 + 2 - tap.y) * 3 + 2 - tap.x} * geometry_.output.channels + column;
-  }
-
   POMONA_DEVICE static bool contiguous(const Shape& shape) {
     return !tile.by_element() || shape.channels % piece_size == 0;
   }
@@ -93,7 +83,6 @@ class FilterGradientBlock {
     }
   }
 
-  bool exchanged_;
   math::ConvGeometry geometry_;
   const Bf16* input_;
   const Bf16* gradient_;

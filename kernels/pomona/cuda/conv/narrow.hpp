@@ -30,9 +30,8 @@ class NarrowBlock {
     float products[tile.rows][tile.columns + 8];
   };
 
-  explicit NarrowBlock(const math::Convolve<Bf16, float, Out>& kernel)
-      : kernel_(kernel), term_(kernel.gather, 0, kernel.source, kernel.packed_filter), targets_(kernel) {
-    const Shape& shape = kernel.gather.source();
+  explicit NarrowBlock(const ConvWork<Out>& work) : kernel_(work.kernel), term_(work.terms[0]), targets_(work.targets) {
+    const Shape& shape = kernel_.gather.source();
     for (int level = 0, start = 0; level < shape.levels; ++level) {
       const Extent count = narrow_tiles_over(shape.extents[level]);
       starts_[level] = start;
@@ -98,8 +97,9 @@ class NarrowBlock {
     typename Epilogue::Fetched fetched[output_height];
 #pragma unroll
     for (int y = 0; y < output_height; ++y) {
-      fetched[y] = epilogue.fetch(targets_.at(Position{first.level, first.image, first.y + y, first.x + x}));
+      fetched[y].target = targets_.at(Position{first.level, first.image, first.y + y, first.x + x});
     }
+    epilogue.fetch(fetched);
     epilogue.finish(fetched, [&](int y) {
       float sum = 0;
 #pragma unroll

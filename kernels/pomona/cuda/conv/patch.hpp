@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "pomona/core/bf16.hpp"
 #include "pomona/core/shape.hpp"
@@ -13,6 +14,10 @@ namespace pomona::cuda {
 
 using Piece = Packet<Bf16, piece_size>;
 
+/// Whether an operand's contiguous lines run along the sum, as channels do in a forward pass, or across it, as they do
+/// in the filter gradient's sum over pixels.
+enum class Lines { along_sum, across_sum };
+
 /// Where an operand's element is read from. Padding does not exist, and reads as zero.
 struct Location {
   const Bf16* address;
@@ -20,9 +25,11 @@ struct Location {
 };
 
 /// `first + row * channels`, spelt so that it compiles to one widening multiply-add.
-POMONA_DEVICE const Bf16* in_row(const Bf16* first, std::uint32_t row, std::uint32_t channels) {
-  const auto row_bytes = static_cast<std::uint32_t>(channels * sizeof(Bf16));
-  return reinterpret_cast<const Bf16*>(reinterpret_cast<const char*>(first) + std::uint64_t{row} * row_bytes);
+template <class T>
+POMONA_DEVICE T* in_row(T* first, std::uint32_t row, std::uint32_t channels) {
+  using Byte = std::conditional_t<std::is_const_v<T>, const char, char>;
+  const auto row_bytes = static_cast<std::uint32_t>(channels * sizeof(T));
+  return reinterpret_cast<T*>(reinterpret_cast<Byte*>(first) + std::uint64_t{row} * row_bytes);
 }
 
 /// Fills a piece of shared memory whose element i lies at locate(i), asynchronously if they are `contiguous`.

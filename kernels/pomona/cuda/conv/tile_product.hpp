@@ -36,14 +36,12 @@ struct SwizzledMatrix {
            lines_on * pieces_across;
   }
 
+  POMONA_DEVICE Bf16& element(unsigned line, unsigned index) { return at(line, index, 0)->lanes[index % piece_size]; }
+
   POMONA_DEVICE static int own_line(int turn) { return turn * lines_per_turn + thread_index() / pieces_across; }
   POMONA_DEVICE static int own_element() { return thread_index() % pieces_across * piece_size; }
   POMONA_DEVICE Piece* own_piece(int turn) { return at(own_line(0), own_element(), turn * lines_per_turn); }
 };
-
-/// Whether an operand's contiguous lines run along the sum, as channels do in a forward pass, or across it, as they do
-/// in the filter gradient's sum over pixels.
-enum class Lines { along_sum, across_sum };
 
 template <Tile tile, Lines direction>
 class TileProduct {

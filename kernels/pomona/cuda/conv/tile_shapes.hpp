@@ -16,8 +16,8 @@ enum class Method {
   mma,
   /// Can also gather element by element, as channel counts that piece_size does not divide demand.
   mma_by_element,
-  /// For the forward pass of a narrow layer: see narrow.hpp.
-  mma_by_tap,
+  /// For one pass of a layer that is_narrow().
+  narrow,
   wgmma,
 };
 
@@ -34,17 +34,27 @@ struct Tile {
   POMONA_HD constexpr int run_length() const { return rows < 128 ? rows : 128; }
   POMONA_HD constexpr int teams() const { return method == Method::wgmma ? columns / 64 : 1; }
 
-  friend bool operator==(const Tile&, const Tile&) = default;
+  friend constexpr bool operator==(const Tile&, const Tile&) = default;
 };
 
-/// On equal cost the earlier tile wins. Gathering by element needs registers that the largest tile cannot spare.
-inline constexpr std::array<Tile, 7> tiles{{{128, 128, Method::mma},
-                                            {128, 64, Method::mma},
-                                            {64, 64, Method::mma},
-                                            {128, 32, Method::mma},
-                                            {64, 128, Method::mma_by_element},
-                                            {128, 32, Method::mma_by_element},
-                                            {128, 64, Method::mma_by_tap}}};
+inline constexpr Tile narrow_forward{128, 64, Method::narrow};
+inline constexpr Tile narrow_input_gradient{64, 64, Method::narrow};
+inline constexpr Tile narrow_filter_gradient{64, 128, Method::narrow};
+
+/// On equal cost the earlier tile wins. Gathering by element needs registers that the large tiles cannot spare.
+inline constexpr std::array<Tile, 13> tiles{{{256, 128, Method::wgmma},
+                                             {256, 64, Method::wgmma},
+                                             {128, 128, Method::wgmma},
+                                             {128, 64, Method::wgmma},
+                                             {128, 128, Method::mma},
+                                             {128, 64, Method::mma},
+                                             {64, 64, Method::mma},
+                                             {128, 32, Method::mma},
+                                             {64, 64, Method::mma_by_element},
+                                             {128, 32, Method::mma_by_element},
+                                             narrow_forward,
+                                             narrow_input_gradient,
+                                             narrow_filter_gradient}};
 
 /// The warps of an mma.sync tile stand two by two, or one above another where it is narrow.
 constexpr int warps_across(int columns) { return columns > 32 ? 2 : 1; }
@@ -81,33 +91,40 @@ struct ConvProblem {
   math::ConvGather gather;
   int shortcut_channels = 0;
   bool moments = false;
+  int shortcut_stride = 1;
+  bool epilogue_reads = false;  ///< Any map, such as a residual.
 
   template <class Kernel>
   static ConvProblem of(const Kernel& kernel) {
-    const auto& shortcut = kernel.extras.shortcut;
-    return {kernel.gather, shortcut.source ? shortcut.geometry.input.channels : 0, kernel.extras.moments != nullptr};
+    const auto& extras = kernel.extras;
+    return ConvProblem{kernel.gather, extras.shortcut.source ? extras.shortcut.geometry.input.channels : 0,
+                       extras.moments != nullptr, extras.shortcut.geometry.stride,
+                       kernel.residual || extras.coarse || extras.relu_output};
   }
 };
 
+inline constexpr int most_narrow_outputs = 64 / 9;
+
 /// A 3x3 layer with so few outputs that all their taps fit across one tile. Its input need be read only once.
 inline bool is_narrow(const math::ConvGeometry& geometry) {
-  return geometry.kernel == 3 && geometry.stride == 1 && 9 * geometry.output.channels <= 64 &&
+  return geometry.kernel == 3 && geometry.stride == 1 && geometry.output.channels <= most_narrow_outputs &&
          geometry.input.channels % piece_size == 0;
 }
 
 /// The outputs that one tile of a narrow layer makes, from the 8x16 pixels under their windows.
 inline constexpr Extent narrow_outputs{6, 14};
 
-/// A narrow layer's filter gradient takes its patches from the output's gradient instead of the input.
-inline math::ConvGeometry as_multiplied(const math::ConvGeometry& geometry) {
-  return is_narrow(geometry) ? math::ConvGeometry{geometry.output, geometry.input, geometry.kernel, 1} : geometry;
-}
-
 inline bool suits(Tile tile, const ConvProblem& problem) {
   const math::ConvGather& gather = problem.gather;
   const bool in_pieces = gather.source().channels % piece_size == 0 && problem.shortcut_channels % piece_size == 0;
-  if (tile.method == Method::mma_by_tap) {
-    return gather.forward() && is_narrow(gather.geometry) && problem.shortcut_channels == 0 && !problem.moments;
+  if (tile.method == Method::narrow) {
+    return tile == (gather.forward() ? narrow_forward : narrow_input_gradient) && is_narrow(gather.geometry) &&
+           problem.shortcut_channels == 0 && !problem.moments;
+  }
+  if (tile.method == Method::wgmma) {
+    // Larger windows and strides have not been tried on the copy engine.
+    const bool usual = gather.geometry.kernel <= 7 && gather.geometry.stride <= 2 && problem.shortcut_stride <= 2;
+    return usual && in_pieces && gather.destination().channels % piece_size == 0 && gather.source().elements() > 0;
   }
   if (problem.moments && tile.run_length() != 128) return false;
   return in_pieces || tile.by_element();
@@ -115,7 +132,8 @@ inline bool suits(Tile tile, const ConvProblem& problem) {
 
 /// For the filter gradient.
 inline bool suits(Tile tile, const math::ConvGeometry& geometry) {
-  return tile.method != Method::mma_by_tap && suits(tile, ConvProblem{{geometry, math::ConvPass::forward}}) &&
+  if (tile.method == Method::narrow) return tile == narrow_filter_gradient && is_narrow(geometry);
+  return suits(tile, ConvProblem{{geometry, math::ConvPass::forward}}) &&
          suits(tile, ConvProblem{{geometry, math::ConvPass::input_gradient}});
 }
 
@@ -145,19 +163,21 @@ struct TileGrid {
 /// In every pass and phase, a row stands for one pixel of the geometry's output.
 inline TileGrid tile_grid(Tile tile, const ConvProblem& problem) {
   const Shape& rows = problem.gather.geometry.output;
-  if (tile.method == Method::mma_by_tap) {
+  if (tile == narrow_forward) {
     Index count = 0;
     for (int level = 0; level < rows.levels; ++level) count += narrow_tiles_over(rows.extents[level]).area();
     return {static_cast<int>(count * rows.batch), 1};
   }
   const int runs = runs_before(rows, tile.run_length(), problem.moments ? Span::plane : Span::level, rows.levels);
+  if (tile == narrow_input_gradient) return {runs, 1};
   return {divide_up(runs, tile.rows / tile.run_length()),
           divide_up(problem.gather.destination().channels, tile.columns), ConvPhase::count(problem.gather)};
 }
 
 /// For the filter gradient. With wgmma, each tap's channels are padded to a whole depth.
 inline TileGrid tile_grid(Tile tile, const math::ConvGeometry& geometry) {
-  const auto [input, output, kernel, stride] = as_multiplied(geometry);
+  const auto& [input, output, kernel, stride] = geometry;
+  if (tile == narrow_filter_gradient) return {1, divide_up(input.channels, tile.columns)};
   const int channels = tile.method == Method::wgmma ? round_up(input.channels, tile.depth()) : input.channels;
   return {divide_up(kernel * kernel * channels, tile.rows), divide_up(output.channels, tile.columns)};
 }

@@ -45,7 +45,7 @@ class PlanSearch {
   }
 
   ConvPlan consider_each_tile(int splits) {
-    for (const Tile tile : tiles) consider({tile, splits});
+    for (const Tile tile : tiles) consider(ConvPlan{tile, splits});
     return best_;
   }
 
@@ -70,7 +70,7 @@ inline ConvPlan plan_convolution(const ConvProblem& problem, Gpu gpu, math::Conv
       const ConvPlan plan{tile, splits, static_cast<int>(grid.count() - left_over)};
       const auto [partials, arrivals] = workspace_of(plan, grid);
       const bool fits = partials <= room.partials && arrivals <= room.arrivals;
-      if (fits && left_over * splits <= nominal_multiprocessors && tile.method != Method::mma_by_tap) {
+      if (fits && left_over * splits <= nominal_multiprocessors && tile.method != Method::narrow) {
         search.consider(plan);
       }
     }

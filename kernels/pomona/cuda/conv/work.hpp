@@ -34,9 +34,11 @@ struct Term {
   }
 };
 
-/// The pixel that a row's results go to, or -1, and the pixel of `coarse` or `relu_output` that goes with it.
 struct Target {
-  int pixel, other_pixel;
+  int pixel;        ///< That a row's results go to, or -1.
+  int other_pixel;  ///< Of `coarse` or `relu_output`.
+
+  POMONA_HD static Target none() { return {-1, 0}; }
 };
 
 /// Finds Targets.
@@ -51,7 +53,7 @@ class Targets {
         by_width_(levels_.extent(0).width) {}
 
   POMONA_HD Target at(Position to) const {
-    if (!levels_.extent(to.level).contains(to.y, to.x)) return {-1, -1};
+    if (!levels_.extent(to.level).contains(to.y, to.x)) return Target::none();
     const int pixel = levels_.pixel(to);
     if (!has_coarse_) return {pixel, pixel};
     const int y = by_height_.divide(to.y * coarse_.height).quotient;
@@ -92,11 +94,11 @@ struct ConvWork {
       terms[i] = Term(kernel.gather, first_phase + i, kernel.source, kernel.packed_filter);
     }
     const auto& [geometry, source, filter] = kernel.extras.shortcut;
-    if (has_shortcut) terms[1] = Term({geometry, math::ConvPass::forward}, 0, source, filter);
+    if (has_shortcut) terms[1] = Term(math::ConvGather{geometry, math::ConvPass::forward}, 0, source, filter);
   }
 
   POMONA_HD Target target(const PixelRun& run, int row, int phase_index) const {
-    if (row >= run.pixels) return {-1, -1};
+    if (row >= run.pixels) return Target::none();
     if (in_order) return {runs.pixel(run, row), runs.pixel(run, row)};
     const Position at = runs.position(run, row);
     const ConvPhase& phase = terms[phase_index].phase;
@@ -104,15 +106,21 @@ struct ConvWork {
         Position{at.level, at.image, phase.y.origin + at.y * phase.y.step, phase.x.origin + at.x * phase.x.step});
   }
 
-  /// Calls visit(term index, steps) for a job's share of each of its terms. A term has steps_of(term) steps in all.
+  /// A job's part of its terms' steps, laid end to end. A term has steps_of(term) steps.
+  template <class StepsOf>
+  POMONA_DEVICE StepRange share(const Job& job, StepsOf steps_of) const {
+    return jobs.share(job, steps_of(terms[job.phase]) + (has_shortcut ? steps_of(terms[1]) : 0));
+  }
+
+  /// Calls visit(term index, steps) for each term that has a part in share().
   template <class StepsOf, class Visit>
   POMONA_DEVICE void for_each_term(const Job& job, StepsOf steps_of, Visit visit) const {
 #pragma unroll 1
     for (int i = 0; i < (has_shortcut ? 2 : 1); ++i) {
       const int own = steps_of(terms[job.phase]);
-      const StepRange share = jobs.share(job, own + (has_shortcut ? steps_of(terms[1]) : 0));
-      const StepRange steps = i == 0 ? StepRange{share.first, math::at_most(share.end, own)}
-                                     : StepRange{math::at_least(share.first - own, 0), share.end - own};
+      const auto [first, end] = share(job, steps_of);
+      const StepRange steps =
+          i == 0 ? StepRange{first, math::at_most(end, own)} : StepRange{math::at_least(first - own, 0), end - own};
       if (steps.size() > 0) visit(job.phase + i, steps);
     }
   }
