@@ -7,7 +7,16 @@ if(NOT cuda_std_20 IN_LIST CMAKE_CUDA_COMPILE_FEATURES)
   target_compile_options(pomona_cuda PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
 endif()
 target_compile_options(pomona_cuda PRIVATE -Xcompiler=-Wall,-Wextra,-Wshadow,-Wno-missing-field-initializers
-                                           -Xptxas=--warn-on-spills)
+                                           -Xptxas=--warn-on-spills -Xfatbin=-compress-all)
+
+# The kernels are fitted to this compiler's registers. With another, a slower kernel is better than none.
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_CUDA_COMPILER_VERSION MATCHES "^13\\.0\\.")
+  option(POMONA_STRICT_PTXAS "Fail if a kernel spills registers or its wgmma is serialised" ON)
+endif()
+if(POMONA_STRICT_PTXAS)
+  set_property(TARGET pomona_cuda PROPERTY CUDA_COMPILER_LAUNCHER ${CMAKE_CURRENT_SOURCE_DIR}/strict_ptxas
+                                           ${CMAKE_CUDA_COMPILER_LAUNCHER})
+endif()
 
 # A C++ target is told of the runtime by name, since it may live in a directory where CUDA is not enabled.
 find_package(CUDAToolkit REQUIRED)
