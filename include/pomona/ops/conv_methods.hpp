@@ -26,7 +26,13 @@ struct DenseMethod {
     return 0;
   }
 
-  static void pack(Schedule<Backend>& s, const math::PackFilter<Packed, Real>& operands) { s.launch(operands); }
+  static void pack(Schedule<Backend>& s, const math::PackFilter<Packed, Real>& operands) {
+    if constexpr (requires { Backend::packing(operands); }) {
+      s.launch_with_others(Backend::packing(operands));
+    } else {
+      s.launch(operands);
+    }
+  }
 
   template <math::ConvPass pass, class Out>
   static void convolve(Schedule<Backend>& s, const math::ConvGeometry& geometry, const T* source, const Packed* filter,

@@ -27,11 +27,9 @@ math::WidenedLogits<Real> scratch_for_widening(Schedule<Backend>& s, const Shape
 }
 
 template <class Backend, class Real>
-math::WidenedLogits<Real> widen(Schedule<Backend>& s, const Value<Real>& logits, Extent size) {
-  const auto widened = scratch_for_widening(s, logits.shape, size);
+math::WidenLogits<Real> widening(Schedule<Backend>& s, const Value<Real>& logits, Extent size) {
   const Shape places = Shape::map(logits.shape.batch, Extent{logits.shape.extents[0].height, size.width}, 1);
-  s.launch(math::WidenLogits<Real>{places, s.read(logits), widened});
-  return widened;
+  return {places, s.read(logits), scratch_for_widening(s, logits.shape, size)};
 }
 
 template <class Real>
@@ -40,8 +38,9 @@ struct BestClasses {
   Value<std::uint8_t> labels;
 
   void forward(auto& s) const {
-    s.launch(
-        math::BestClasses<Real>{as_rows(labels.shape), widen(s, logits, labels.shape.extents[0]), s.write(labels)});
+    const math::WidenLogits<Real> widen = widening(s, logits, labels.shape.extents[0]);
+    s.launch(widen);
+    s.launch(math::BestClasses<Real>{as_rows(labels.shape), widen.widened, s.write(labels)});
   }
 };
 
@@ -59,7 +58,9 @@ struct PixelCrossEntropy {
     log_sums = s.template allocate<Real>(rows.elements());
     weight_per_pixel = s.template allocate<Real>(1);
     Real* row_totals = s.template scratch<Real>(2 * rows.pixels());
-    s.launch(math::SumCrossEntropy<Real>{rows, widen(s, logits, size()), s.read(labels), s.data(log_sums), row_totals});
+    const math::WidenLogits<Real> widen = widening(s, logits, size());
+    s.launch_in_turn(widen,
+                     math::SumCrossEntropy<Real>{rows, widen.widened, s.read(labels), s.data(log_sums), row_totals});
     math::TotalCrossEntropy<Real> total{1,      static_cast<int>(rows.pixels()), row_totals,
                                         weight, s.data(weight_per_pixel),        s.write(loss)};
     if (across_processes) {
@@ -75,10 +76,12 @@ struct PixelCrossEntropy {
 
   void backward(auto& s) const {
     const auto d_widened = scratch_for_widening(s, logits.shape, size());
-    s.launch(math::CrossEntropyGradient<Real>{d_widened.shape(logits.shape.batch), widen(s, logits, size()),
-                                              s.read(labels), s.data(log_sums), d_widened.values});
-    s.launch(math::NarrowLogitGradient<Real>{logits.shape.with_channels(1), d_widened, s.data(weight_per_pixel),
-                                             s.gradient(loss), s.gradient_sink(logits)});
+    const math::WidenLogits<Real> widen = widening(s, logits, size());
+    s.launch_in_turn(widen,
+                     math::CrossEntropyGradient<Real>{d_widened.shape(logits.shape.batch), widen.widened,
+                                                      s.read(labels), s.data(log_sums), d_widened.values},
+                     math::NarrowLogitGradient<Real>{logits.shape.with_channels(1), d_widened, s.data(weight_per_pixel),
+                                                     s.gradient(loss), s.gradient_sink(logits)});
   }
 
   Extent size() const { return labels.shape.extents[0]; }

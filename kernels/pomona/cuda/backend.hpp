@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "pomona/core/bf16.hpp"
-#include "pomona/cuda/conv/packing.hpp"
+#include "pomona/cuda/conv/pack_piece.hpp"
 #include "pomona/cuda/conv/tiles.hpp"
 
 struct CUgraphNode_st;
@@ -39,7 +39,7 @@ class BasicCuda {
   using Real = float;
   using Element = ElementType;
   static constexpr bool concurrent = true;
-  static constexpr bool heeds_conv_extras = false;
+  static constexpr bool heeds_conv_extras = std::is_same_v<Element, Bf16>;
   /// Whether it has the kernels that do several layers at once.
   static constexpr bool fuses_into_convolutions = std::is_same_v<Element, Bf16>;
 
@@ -65,6 +65,9 @@ class BasicCuda {
 
   static Index packed_filter_size(const math::ConvGather& gather) {
     return on_tensor_cores ? cuda::packed_filter_size(gather) : cuda::filter_size(gather.geometry);
+  }
+  static cuda::PackPiece<Real> packing(const math::PackFilter<Bf16, Real>& operands) {
+    return cuda::PackPiece<Real>(operands);
   }
   static math::ConvWorkspace convolution_workspace(const math::ConvGather& gather) {
     return on_tensor_cores ? cuda::convolution_workspace(gather) : math::ConvWorkspace{};

@@ -13,5 +13,7 @@ POMONA_CUDA_KERNEL(math::TotalChannels<float>);
 POMONA_CUDA_KERNEL(math::Many<math::TotalChannels<float>>);
 POMONA_CUDA_KERNEL(math::TotalSplits<float>);
 POMONA_CUDA_KERNEL(math::Many<math::TotalSplits<float>>);
+POMONA_CUDA_KERNEL(cuda::PackPiece<float>);
+POMONA_CUDA_KERNEL(math::Many<cuda::PackPiece<float>>);
 
 }  // namespace pomona

@@ -10,9 +10,9 @@ POMONA_CUDA_KERNEL(math::ResizeGradient<Bf16, float>);
 POMONA_CUDA_KERNEL(math::ResizeGradient<float, float>);
 POMONA_CUDA_KERNEL(math::WidenLogits<float>);
 POMONA_CUDA_KERNEL(math::BestClasses<float>);
-POMONA_CUDA_KERNEL(math::SumCrossEntropy<float>);
+POMONA_CUDA_KERNEL(math::InTurn<math::WidenLogits<float>, math::SumCrossEntropy<float>>);
 POMONA_CUDA_KERNEL(math::TotalCrossEntropy<float>);
-POMONA_CUDA_KERNEL(math::CrossEntropyGradient<float>);
-POMONA_CUDA_KERNEL(math::NarrowLogitGradient<float>);
+POMONA_CUDA_KERNEL(
+    math::InTurn<math::WidenLogits<float>, math::CrossEntropyGradient<float>, math::NarrowLogitGradient<float>>);
 
 }  // namespace pomona
