@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "../support/temporary_folder.hpp"
 #include "pomona/labels.hpp"
-#include "support/temporary_folder.hpp"
 
 namespace {
 
