@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from corruptions_peer import DETERMINISTIC, NAMES, SEVERITIES, Pixels, corrupt, corruptions, scene, statistics
+from corruptions_peer import DETERMINISTIC, FROST_PHOTOS, NAMES, SEVERITIES, Pixels, corrupt, scene, statistics
 from PIL import Image
 
 TARGET = 10
@@ -23,7 +23,7 @@ def pomona(program: str, photo: Path, name: str, severity: int) -> tuple[Pixels,
     out = photo.parent / "out"
     command = [program, "corrupt", str(photo), "--corruption", name, "--severity", str(severity), "--out", str(out)]
     if name == "frost":
-        command += ["--frost-texture", str(Path(corruptions.__file__).parent / "frost")]
+        command += [f"--frost-texture={texture}" for texture in FROST_PHOTOS]
     figures = json.loads(subprocess.run([*command, "--json"], capture_output=True, check=True).stdout)
     return np.array(Image.open(out / photo.name)), float(figures["corrupting_ms"])
 

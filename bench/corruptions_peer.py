@@ -1,6 +1,7 @@
 """The imagecorruptions package, seeded, with a drawn scene to give it and statistics to compare its results by."""
 
 from pathlib import Path
+from typing import TypeAlias
 
 import imagecorruptions
 import numpy as np
@@ -8,10 +9,12 @@ import skimage
 from imagecorruptions import corruptions
 from numpy.typing import NDArray
 
-Pixels = NDArray[np.uint8]
+Pixels: TypeAlias = NDArray[np.uint8]
 NAMES = [name for name in imagecorruptions.get_corruption_names() if name not in ("zoom_blur", "contrast")]
 DETERMINISTIC = ("defocus_blur", "brightness", "pixelate", "jpeg_compression")
 SEVERITIES = range(1, 6)
+# The package ships a sixth photo, which it never draws.
+FROST_PHOTOS = sorted((Path(corruptions.__file__).parent / "frost").glob("frost*"))[:5]
 RANDOM_NOISE = skimage.util.random_noise
 
 

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 TARGET = 10
-Boxes = NDArray[np.float64]
+Boxes: TypeAlias = NDArray[np.float64]
 
 
 @dataclass

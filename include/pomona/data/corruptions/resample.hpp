@@ -97,12 +97,13 @@ inline Axis<1> nearest_axis(int from, int to) {
 /// The mean of the pixels whose centres lie in each cell, which must be under five pixels wide.
 inline Axis<5> box_axis(int from, int to) {
   const double cell = static_cast<double>(from) / to;
+  const auto border = [](double position) { return static_cast<int>(std::floor(position + 0.5)); };
   Axis<5> axis(to);
   for (int i = 0; i < to; ++i) {
     const volatile double centre = (i + 0.5) * cell;  // Volatile, so that it is never fused into the sums below.
-    const int end = std::min(static_cast<int>(centre + cell / 2 + 0.5), from);
+    const int end = std::min(border(centre + cell / 2), from);
     int count = 0;
-    for (int source = static_cast<int>(centre - cell / 2 + 0.5); source < end; ++source) {
+    for (int source = border(centre - cell / 2); source < end; ++source) {
       const double offset = (source - centre + 0.5) * (1 / cell);
       if (offset > -0.5 && offset <= 0.5) axis[i].sources[count++] = source;
     }
