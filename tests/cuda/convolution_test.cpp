@@ -221,6 +221,7 @@ std::vector<Extras> cases_of_extras() {
        .moments = true},
       {.gather = forward(Shape::map(2, {13, 29}, 40), 7, 3), .coarse = {7, 15}, .activation = Activation::relu},
       {.gather = backward(pyramid(1, levels, 136), 5, 3), .residual = true, .relu_output = true},
+      {.gather = backward(pyramid(2, levels, 40), 4, 3), .relu_output = true, .moments = true},
       {.gather = backward(Shape::map(4, {17, 16}, 8), 8, 3), .relu_output = true},
   };
 }

@@ -13,11 +13,6 @@ class ConvolveBlock {
   using Left = typename Product::Left;
   using Right = typename Product::Right;
 
-  struct Team {
-    POMONA_DEVICE static int member() { return thread_index(); }
-    POMONA_DEVICE static void sync() { sync_block(); }
-  };
-
  public:
   static constexpr int threads = team_threads;
   static constexpr int resident_blocks = resident_tiles<tile>;
@@ -51,7 +46,7 @@ class ConvolveBlock {
           sync_block();
         });
     const SplitSums split{work_.kernel.extras.partials, work_.kernel.extras.arrivals, job.slot};
-    if (job.splits > 1 && !split.total(product.sums(), job, Team{}, shared.arrived)) return;
+    if (job.splits > 1 && !split.total(product.sums(), job, WholeBlock{}, shared.arrived)) return;
 
     product.for_each_sum([&](int row, int column, float sum) { shared.sums.at(row, column) = sum; });
     sync_block();
@@ -108,7 +103,7 @@ class ConvolveBlock {
     }
     if (!work_.kernel.extras.moments) return;
     sync_block();
-    epilogue.write_moments(job.row_tile, Team{}, shared.sums);
+    epilogue.write_moments(job.row_tile, WholeBlock{}, shared.sums);
   }
 
   ConvWork<Out> work_;

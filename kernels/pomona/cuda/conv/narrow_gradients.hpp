@@ -78,6 +78,9 @@ class NarrowInputGradientBlock {
       sync_block();
       epilogue.finish(fetched,
                       [&](int i) { return shared.sums.template read<piece_size>(epilogue.row(i), epilogue.column()); });
+      if (!kernel_.extras.moments) continue;
+      sync_block();
+      epilogue.write_moments(block_index(), WholeBlock{}, shared.sums);
     }
   }
 

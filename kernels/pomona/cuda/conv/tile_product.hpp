@@ -16,6 +16,12 @@ namespace pomona::cuda {
 template <Tile tile>
 inline constexpr int resident_tiles = tile.by_element() || tile.area() > 128 * 64 ? 2 : (tile.rows > 64 ? 3 : 4);
 
+/// The team of an mma.sync tile.
+struct WholeBlock {
+  POMONA_DEVICE static int member() { return thread_index(); }
+  POMONA_DEVICE static void sync() { sync_block(); }
+};
+
 /// A bf16 matrix in shared memory. The pieces of each line are permuted, so that the same piece of eight successive
 /// lines, which is what ldmatrix reads at once, covers all 32 banks.
 template <int lines, int length>

@@ -38,7 +38,7 @@ struct Tile {
 };
 
 inline constexpr Tile narrow_forward{128, 64, Method::narrow};
-inline constexpr Tile narrow_input_gradient{64, 64, Method::narrow};
+inline constexpr Tile narrow_input_gradient{128, 32, Method::narrow};
 inline constexpr Tile narrow_filter_gradient{64, 128, Method::narrow};
 
 /// On equal cost the earlier tile wins. Gathering by element needs registers that the large tiles cannot spare.
@@ -119,7 +119,7 @@ inline bool suits(Tile tile, const ConvProblem& problem) {
   const bool in_pieces = gather.source().channels % piece_size == 0 && problem.shortcut_channels % piece_size == 0;
   if (tile.method == Method::narrow) {
     return tile == (gather.forward() ? narrow_forward : narrow_input_gradient) && is_narrow(gather.geometry) &&
-           problem.shortcut_channels == 0 && !problem.moments;
+           problem.shortcut_channels == 0 && !(problem.moments && gather.forward());
   }
   if (tile.method == Method::wgmma) {
     // Larger windows and strides have not been tried on the copy engine.

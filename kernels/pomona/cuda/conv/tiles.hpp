@@ -84,7 +84,7 @@ inline math::ConvWorkspace convolution_workspace(const math::ConvGather& gather)
   math::ConvWorkspace most;
   for (const TileSet set : {TileSet::portable, TileSet::confirmed}) {
     for (const bool moments : {false, true}) {
-      if (moments && !gather.forward()) continue;
+      if (moments && ConvPhase::count(gather) > 1) continue;
       const ConvProblem problem{gather, 0, moments};
       const ConvPlan plan = plan_convolution(problem, {set}, {unlimited, unlimited});
       const auto [partials, arrivals] = workspace_of(plan, tile_grid(plan.tile, problem));
