@@ -74,6 +74,12 @@ class FusedTrial {
   Value<T> y_;
 };
 
+/// Over many layers, the roundings of two plans are independent errors of about the same size.
+template <class T>
+void check_as_near(const std::vector<T>& fused, const std::vector<T>& separate, const std::vector<float>& truth) {
+  CHECK(relative_error(fused, truth) <= 1.5 * relative_error(separate, truth));
+}
+
 struct BlockTrial {
   Parameters parameters;
   InvertedResidual block;
@@ -143,7 +149,8 @@ TEST_CASE("a fused block does not hide a weight that is not a number" * needs_de
 }
 
 TEST_CASE("fused attention matches its separate kernels" * needs_device()) {
-  // The last has enough pixels for the longest runs, and ends inside one.
+  // The last has enough pixels for the longest runs, and ends inside one. On so small a GPU, a block gates many.
+  const Setting small_gpu("POMONA_EMULATED_GPU", "8.0,2");
   for (const auto& [shape, outputs] : {std::pair{Shape::map(3, {5, 7}, 24), 24},
                                        {Shape::map(1, {1, 1}, 112), 56},
                                        {Shape::map(2, {3, 6}, 40), 136},
@@ -202,9 +209,7 @@ TEST_CASE("fused aggregation is about as near to fp32 as its separate kernels ar
     const FusedTrial<> trial(parameters, shapes, aggregation);
     const std::vector<float> truth = FusedTrial<BasicCuda<float>>(parameters, shapes, aggregation).run(PlanStyle::fast);
     CHECK(trial.launches() == 3 + 4 + 2);
-    // Over this many layers, the two plans' roundings are independent errors of about the same size.
-    CHECK(relative_error(trial.run(PlanStyle::fast), truth) <=
-          1.5 * relative_error(trial.run(PlanStyle::inspectable), truth));
+    check_as_near(trial.run(PlanStyle::fast), trial.run(PlanStyle::inspectable), truth);
     if (!l2_norm) trial.check_in_each_thread_order();
   }
 }
@@ -231,6 +236,34 @@ TEST_CASE("the fused CUDA head picks the classes that its separate kernels do" *
     CHECK(std::ranges::min(expected) < std::ranges::max(expected));
     CHECK(labels(true, classes <= 32 ? 2 : 4) == expected);
   }
+}
+
+template <class Backend>
+std::vector<float> segmenter_logits(const TreePartNet& net, PlanStyle style) {
+  InferenceGraph<Backend> graph(net.parameters);
+  const Photos photos(graph, 1, {32, 64});
+  const auto logits = graph.keep(net(photos));
+  Runtime runtime(net.parameters, Backend{}, Mode::inference);
+  Plan plan(graph, runtime, style);
+  Random random(6);
+  std::vector<std::uint8_t> bytes(photos.rgb.shape.elements());
+  std::ranges::generate(bytes, [&] { return random.bits(); });
+  plan.write(photos.rgb, bytes);
+  plan.write(photos.sizes, std::vector{Extent{30, 61}});
+  plan.run();
+  return plan.read(logits);
+}
+
+TEST_CASE("the whole fused segmenter is about as near to fp32 as its separate kernels are" * needs_device()) {
+  TreePartNet net = tree_part_small();
+  draw_lively_weights(net.parameters);
+  // Over so many layers, shifts would drown the photo.
+  for (Parameter& parameter : net.parameters) {
+    if (parameter.name.ends_with("bias") || parameter.name.ends_with("_mean"))
+      std::ranges::fill(parameter.values, 0.0F);
+  }
+  check_as_near(segmenter_logits<Cuda>(net, PlanStyle::fast), segmenter_logits<Cuda>(net, PlanStyle::inspectable),
+                segmenter_logits<BasicCuda<float>>(net, PlanStyle::fast));
 }
 
 TEST_CASE("the segmenters meet their launch targets on CUDA, and count the same work") {

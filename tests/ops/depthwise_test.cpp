@@ -1,4 +1,4 @@
-// Every back end runs the same depthwise functor, so its plain version is a dense filter that is zero off the diagonal.
+// Even the plain back end runs the depthwise functor, so that is checked against a dense filter with only a diagonal.
 #include <doctest/doctest.h>
 
 #include "pomona/cpu/reference.hpp"

@@ -16,6 +16,16 @@ inline Shape strips_of(Shape shape) {
   return shape;
 }
 
+/// Calls body<Size, Stride>() for a window that is known only at run time.
+template <class Body>
+void with_depthwise_window(const ConvGeometry& geometry, Body body) {
+  if (geometry.kernel == 3) {
+    geometry.stride == 1 ? body.template operator()<3, 1>() : body.template operator()<3, 2>();
+  } else {
+    geometry.stride == 1 ? body.template operator()<5, 1>() : body.template operator()<5, 2>();
+  }
+}
+
 /// [channel][tap] weights, times a folded norm's scale, to [tap][channel].
 template <class Real>
 struct PackDepthwiseFilter {
@@ -32,15 +42,32 @@ struct PackDepthwiseFilter {
   }
 };
 
+/// Along one axis, the source pixels that a run of `side` pixels of a pass's destination reads.
+template <int Size, int Stride, ConvPass pass, int side>
+struct DepthwiseAxis {
+  static constexpr bool forward = pass == ConvPass::forward;
+  static constexpr int pad = (Size - 1) / 2;
+  static constexpr int before = forward ? pad : pad / Stride;
+  static constexpr int sources = before + 1 + (forward ? (side - 1) * Stride + pad : (side - 1 + pad) / Stride);
+  static_assert(forward || side % Stride == 0);
+
+  POMONA_HD static int first_source(int run) { return run * (forward ? side * Stride : side / Stride) - before; }
+
+  /// The tap that joins the run's pixel to one of its sources. It is negative if there is none.
+  POMONA_HD static constexpr int tap(int pixel, int source) {
+    const int tap = forward ? source - pixel * Stride : pixel + pad - (source - before) * Stride;
+    return tap < Size ? tap : -1;
+  }
+};
+
 /// Visits every pairing of a strip's pixel with a source pixel, as `visit(pixel in strip, tap, source value)`.
 template <int Size, int Stride, ConvPass pass, class At, class T, class Visit>
 POMONA_HD void for_each_depthwise_tap(At at, const Shape& shape, const T* source, Visit&& visit) {
-  constexpr bool forward = pass == ConvPass::forward;
-  constexpr int pad = (Size - 1) / 2;
-  constexpr int first = forward ? -pad : -(pad / Stride);
-  constexpr int last = forward ? (depthwise_strip - 1) * Stride + pad : (depthwise_strip - 1 + pad) / Stride;
+  using Across = DepthwiseAxis<Size, Stride, pass, depthwise_strip>;
+  constexpr bool forward = Across::forward;
+  constexpr int pad = Across::pad;
   const Extent extent = shape.extents[at.level];
-  const int x = at.x * (forward ? depthwise_strip * Stride : depthwise_strip / Stride);
+  const int x = Across::first_source(at.x) + Across::before;
   const Index corner = shape.pixel(Position{at.level, at.image, 0, x});
   POMONA_UNROLL
   for (int row = 0; row < Size; ++row) {
@@ -48,13 +75,13 @@ POMONA_HD void for_each_depthwise_tap(At at, const Shape& shape, const T* source
     const int y = forward ? reach : reach / Stride;
     if (reach < 0 || y >= extent.height || (!forward && reach % Stride != 0)) continue;
     POMONA_UNROLL
-    for (int offset = first; offset <= last; ++offset) {
+    for (int offset = -Across::before; offset < Across::sources - Across::before; ++offset) {
       if (x + offset < 0 || x + offset >= extent.width) continue;
       const auto value = at.read(source, corner + Index{y} * extent.width + offset);
       POMONA_UNROLL
       for (int i = 0; i < depthwise_strip; ++i) {
-        const int column = forward ? offset - i * Stride + pad : i + pad - offset * Stride;
-        if (column >= 0 && column < Size) visit(i, row * Size + column, value);
+        const int column = Across::tap(i, offset + Across::before);
+        if (column >= 0) visit(i, row * Size + column, value);
       }
     }
   }

@@ -116,7 +116,7 @@ class DepthwiseTile {
     const int column = thread_index() % across * 4;
 #pragma unroll 1
     for (int tap = thread_index() / across; tap <= taps; tap += threads / across) {
-      const float* row = tap < taps ? weights + tap * channels_in_all : bias;
+      const float* row = tap < taps ? weights + Index{tap} * channels_in_all : bias;
       const bool exists = first + column < channels_in_all;
       copy_async(&filter_[tap][column], exists ? row + first + column : weights, exists);
     }
@@ -127,7 +127,8 @@ class DepthwiseTile {
     const int channel = own_channel(band);
 #pragma unroll
     for (Quad& sum : sums) sum = Lanes<4>::load(&filter_[taps][channel]);
-    const Bf16* first = at(band, TilePatch::index() * WarpProduct::rows * Stride * width + lane_group());
+    const Bf16* first =
+        at(band, TilePatch::index() * WarpProduct::rows * Stride * width + lane_group()) + own_channel(0);
 #pragma unroll
     for (int x = 0; x < Size; ++x) {
       Quad weights[Size];
@@ -136,7 +137,7 @@ class DepthwiseTile {
 #pragma unroll
       for (int y = 0; y < (WarpProduct::rows - 1) * Stride + Size; ++y) {
         const int cell = y * width + (Stride == 1 ? x : x % 2 * even_columns + x / 2);
-        const Quad value = Pairs<4>::load(first + cell * band_width + 4 * lane_member()).widened();
+        const Quad value = Pairs<4>::load(first + Index{cell} * band_width).widened();
 #pragma unroll
         for (int row = 0; row < WarpProduct::rows; ++row) {
           if (y >= row * Stride && y < row * Stride + Size) sums[row] += value * weights[y - row * Stride];
@@ -150,15 +151,5 @@ class DepthwiseTile {
   alignas(16) Bf16 bands_[tile_bands][round_up(width * height, WarpProduct::pixels) + 2][band_width];
   alignas(16) float filter_[taps + 1][channels];
 };
-
-/// Calls body<Size, Stride>() for a window that is known only at run time.
-template <class Body>
-void with_window(const math::ConvGeometry& geometry, Body body) {
-  if (geometry.kernel == 3) {
-    geometry.stride == 1 ? body.template operator()<3, 1>() : body.template operator()<3, 2>();
-  } else {
-    geometry.stride == 1 ? body.template operator()<5, 1>() : body.template operator()<5, 2>();
-  }
-}
 
 }  // namespace pomona::cuda::fused

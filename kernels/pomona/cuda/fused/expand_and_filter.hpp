@@ -2,27 +2,12 @@
 // of its tile's inputs into shared memory, and filters them from there.
 #pragma once
 
-#include <cmath>
-
 #include "pomona/cuda/fused/depthwise_tile.hpp"
+#include "pomona/cuda/fused/ramp.hpp"
 #include "pomona/cuda/stream.hpp"
+#include "pomona/math/depthwise.hpp"
 
 namespace pomona::cuda::fused {
-
-/// An activation as z * clamp(slope * z + offset, 0, 1), which is two instructions and no branch.
-struct Ramp {
-  float slope, offset;
-
-  static Ramp of(Activation activation) {
-    require(activation != Activation::hard_sigmoid, "a fused block cannot end in a hard sigmoid");
-    if (activation == Activation::hard_swish) return {1.0F / 6, 0.5F};
-    return activation == Activation::relu ? Ramp{0x1p127F, 0} : Ramp{0, 1};
-  }
-
-  POMONA_DEVICE Quad operator()(const Quad& z) const {
-    return each_lane<Quad>([&](int i) { return z.lanes[i] * fminf(fmaxf(z.lanes[i] * slope + offset, 0.0F), 1.0F); });
-  }
-};
 
 template <int Size, int Stride, int threads>
 class TileFilter {
@@ -78,7 +63,7 @@ class TileFilter {
     product.for_each_result([&](int row, int side, const Quad& sums) {
       const auto expanded = Pairs<4>::rounded(activate_(sums));
       const bool exists = (in_map >> (4 * side + row) & 1) != 0;  // It is the expanded map that is padded.
-      (exists ? expanded : Pairs<4>{}).store(cells + (8 * row + 4 * side) * band_width);
+      (exists ? expanded : Pairs<4>{}).store(cells + Index{8 * row + 4 * side} * band_width);
     });
   }
 
@@ -209,13 +194,14 @@ class WholeBlockOnTile {
 
 template <class Real>
 void enqueue(const Stream& stream, const math::FilterAndSqueeze<Bf16, Real>& kernel) {
-  with_window(kernel.source.depthwise,
-              [&]<int Size, int Stride> { FilterAndSqueezeBlock<Size, Stride>::enqueue(stream, kernel); });
+  math::with_depthwise_window(kernel.source.depthwise, [&]<int Size, int Stride> {
+    FilterAndSqueezeBlock<Size, Stride>::enqueue(stream, kernel);
+  });
 }
 
 template <class Real>
 void enqueue(const Stream& stream, const math::WholeBlock<Bf16, Real>& kernel) {
-  with_window(kernel.source.depthwise, [&]<int Size, int Stride> {
+  math::with_depthwise_window(kernel.source.depthwise, [&]<int Size, int Stride> {
     if constexpr (Size == 3) WholeBlockOnTile<Stride>::enqueue(stream, kernel);
   });
 }

@@ -132,15 +132,16 @@ class NarrowJoinedBlock {
     const auto [first, piece] = by_pieces_.divide(thread_index());
     const int step = by_pieces_.divide(threads).quotient;
     if (first >= step) return;
-    int channel = 8 * piece;
+    const int column = 8 * piece;
+    int channel = column;
     int index = 0;
     while (channel >= kernel_.parts[index].channels) channel -= kernel_.parts[index++].channels;
     const auto& part = kernel_.parts[index];
-    Bf16* column = shared.joined + 8 * piece;
+    const auto cell = [&](int pixel) { return shared.joined + (pixel * pitch_ + column); };
     const int resized = part.bilinear.is_identity() ? 0 : run.pixels;
 #pragma unroll 1
     for (int i = first; resized == 0 && i < run.pixels; i += step) {
-      copy_async(column + i * pitch_, in_row(part.map + channel, run.first_pixel + i, part.channels), true);
+      copy_async(cell(i), in_row(part.map + channel, run.first_pixel + i, part.channels), true);
     }
     commit_copies();
     const auto sample = [&](int i) {
@@ -153,8 +154,8 @@ class NarrowJoinedBlock {
     for (int i = first; i < resized; i += 2 * step) {
       const int next = i + step < resized ? i + step : i;
       const Pairs<8> samples[] = {sample(i), sample(next)};
-      samples[0].store(column + i * pitch_);
-      samples[1].store(column + next * pitch_);
+      samples[0].store(cell(i));
+      samples[1].store(cell(next));
     }
     wait_for_copies<0>();
   }
