@@ -56,7 +56,11 @@ Ceilings measure_ceilings(Backend backend) {
     const auto x = graph.input("x", Shape::matrix(rows, 1024));
     graph.keep(layer(x));
     Plan plan(std::move(graph), runtime);
-    plan.write(x, std::vector<typename G::Element>(x.shape.elements()));
+    // Not zeros, which a processor multiplies faster.
+    std::vector<typename G::Element> values(x.shape.elements());
+    Random random(0);
+    std::ranges::generate(values, [&] { return typename G::Element(static_cast<float>(random.uniform(-1, 1))); });
+    plan.write(x, values);
     const double ms = median_run_ms(plan, backend, 5);
     const auto& step = plan.steps().front();
     return {static_cast<double>(step.multiply_adds) / ms, static_cast<double>(step.bytes_touched) / ms};
@@ -64,20 +68,29 @@ Ceilings measure_ceilings(Backend backend) {
   return {rates(16'896, wide).multiply_adds_per_ms, rates(65'536, relu<G>).bytes_per_ms};
 }
 
+/// A short step is repeated inside one capture, since starting it and waiting for it take a GPU longer than running it.
+template <class Backend>
+double step_ms(const Step<Backend>& step, Backend& backend) {
+  const double once_ms = time_ms(backend, [&] { step.run(backend); });
+  const int repeats = static_cast<int>(std::clamp(1 / once_ms, 1.0, 100.0));
+  const auto replay = backend.capture([&] {
+    for (int i = 0; i < repeats; ++i) step.run(backend);
+  });
+  std::vector<double> times(5);
+  std::ranges::generate(times, [&] { return time_ms(backend, replay); });
+  return median(times) / repeats;
+}
+
 template <class G>
 std::vector<LayerTime> time_layers(Plan<G>& plan, typename G::Backend& backend) {
   const auto& steps = plan.steps();
-  std::vector<std::vector<double>> times(steps.size());
-  for (int repeat = 0; repeat < 5; ++repeat) {
-    for (std::size_t i = 0; i < steps.size(); ++i) times[i].push_back(time_ms(backend, [&] { steps[i].run(backend); }));
-  }
   const Ceilings ceilings = measure_ceilings(backend);
   std::vector<LayerTime> layers;
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    if (steps[i].launches.empty()) continue;
-    layers.push_back({steps[i].name, median(times[i]),
-                      std::max(static_cast<double>(steps[i].multiply_adds) / ceilings.multiply_adds_per_ms,
-                               static_cast<double>(steps[i].bytes_touched) / ceilings.bytes_per_ms)});
+  for (const auto& step : steps) {
+    if (step.launches.empty()) continue;
+    layers.push_back({step.name, step_ms(step, backend),
+                      std::max(static_cast<double>(step.multiply_adds) / ceilings.multiply_adds_per_ms,
+                               static_cast<double>(step.bytes_touched) / ceilings.bytes_per_ms)});
   }
   return layers;
 }
