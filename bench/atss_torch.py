@@ -1,5 +1,7 @@
 """atss-r50 in plain PyTorch, as a peer for timing. tests/oracle uses mmdetection itself."""
 
+import math
+
 import torch
 import torch.nn.functional as F
 import torchvision
@@ -16,7 +18,7 @@ def tower() -> nn.Sequential:
 
 
 class Atss(nn.Module):
-    def __init__(self, frozen: bool) -> None:
+    def __init__(self, frozen: bool, classes: int = 1) -> None:
         super().__init__()
         net = torchvision.models.resnet50(norm_layer=torchvision.ops.FrozenBatchNorm2d if frozen else nn.BatchNorm2d)
         self.stem = nn.Sequential(net.conv1, net.bn1, net.relu, net.maxpool, net.layer1).requires_grad_(not frozen)
@@ -25,11 +27,14 @@ class Atss(nn.Module):
         self.smooth = nn.ModuleList(nn.Conv2d(WIDTH, WIDTH, 3, padding=1) for _ in range(3))
         self.extra = nn.ModuleList(nn.Conv2d(WIDTH, WIDTH, 3, 2, 1) for _ in range(2))
         self.class_tower, self.box_tower = tower(), tower()
-        self.logit, self.delta, self.centerness = (nn.Conv2d(WIDTH, n, 3, padding=1) for n in (1, 4, 1))
+        self.logit, self.delta, self.centerness = (nn.Conv2d(WIDTH, n, 3, padding=1) for n in (classes, 4, 1))
         self.scale = nn.Parameter(torch.ones(5))
+        for conv in (self.logit, self.delta, self.centerness):
+            nn.init.normal_(conv.weight, std=0.01)
+        nn.init.constant_(self.logit.bias, -math.log(99))
 
     def forward(self, images: Tensor) -> Tensor:
-        """[batch, anchors, 6]: class logit, four deltas, centerness logit."""
+        """[batch, anchors, classes + 5]: class logits, four deltas, centerness logit."""
         x, levels = self.stem(images), []
         for stage, lateral in zip(self.stages, self.lateral, strict=True):
             x = stage(x)
@@ -43,9 +48,5 @@ class Atss(nn.Module):
         for i, level in enumerate(levels):
             box = self.box_tower(level)
             maps = self.logit(self.class_tower(level)), self.delta(box) * self.scale[i], self.centerness(box)
-            rows.append(torch.cat(maps, 1).flatten(2).transpose(1, 2))
+            rows.append(torch.cat([m.float() for m in maps], 1).flatten(2).transpose(1, 2))
         return torch.cat(rows, 1)
-
-    def losses(self, images: Tensor) -> Tensor:
-        """Reaches every output but assigns nothing, which flatters the peer slightly."""
-        return self(images).square().mean()

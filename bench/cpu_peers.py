@@ -12,6 +12,7 @@ import torch
 from atss_torch import Atss
 from side_by_side import THREADS, Step, Workload, compare
 from torch import Tensor, nn
+from torch_steps import training_step
 from tree_part_torch import TreePart
 
 WORKLOADS = {
@@ -34,28 +35,13 @@ def onnx_step(model: nn.Module, images: Tensor) -> Step:
     return lambda: session.run(None, {"images": images.numpy()})
 
 
-def torch_step(model: nn.Module, images: Tensor, *labels: Tensor) -> Step:
-    model.to(memory_format=torch.channels_last)
-    images = images.contiguous(memory_format=torch.channels_last)
-    optimizer = torch.optim.SGD([p for p in model.parameters() if p.requires_grad], 1e-6, 0.9)
-
-    def step() -> None:
-        optimizer.zero_grad()
-        model.losses(images, *labels).sum().backward()
-        optimizer.step()
-
-    return step
-
-
 def peer_step(workload: Workload) -> Step:
-    images = torch.randn(workload.batch, 3, *workload.size)
-    detects, variant = workload.model == "atss-r50", workload.model.split("-")[-1]
-    if workload.mode == "infer":
-        # The exporter refuses bins that do not divide the map; the cost is the same within 0.1%.
-        return onnx_step(Atss(frozen=False) if detects else TreePart(variant, bins=(1, 5, 5, 5)), images)
-    if detects:
-        return torch_step(Atss(frozen=True), images)
-    return torch_step(TreePart(variant), images, torch.randint(3, (workload.batch, *workload.size)))
+    if workload.mode == "train":
+        return training_step(workload, "cpu")
+    variant = workload.model.split("-")[-1]
+    # The exporter refuses bins that do not divide the map; the cost is the same within 0.1%.
+    model = Atss(frozen=False) if workload.model == "atss-r50" else TreePart(variant, bins=(1, 5, 5, 5))
+    return onnx_step(model, torch.randn(workload.batch, 3, *workload.size))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ VARIANTS = {
 
 
 def resize(x: Tensor, like: Tensor) -> Tensor:
-    return F.interpolate(x, like.shape[2:], mode="bilinear")
+    return F.interpolate(x, like.shape[2:], mode="bilinear").to(x.dtype)  # Autocast would leave it in fp32.
 
 
 class ConvBlock(nn.Module):
@@ -53,7 +53,7 @@ class Aggregation(nn.Module):
             maps[i] = maps[i] + resize(self.narrow[i](maps[i + 1]), maps[i])
         finest, *others = (conv(level) for conv, level in zip(self.smooth, maps, strict=True))
         joined = torch.cat([finest, *(resize(level, finest) for level in others)], 1)
-        return self.fuse(F.normalize(joined, eps=1e-10) * self.gamma[:, None, None])
+        return self.fuse(F.normalize(joined, eps=1e-10).to(joined.dtype) * self.gamma[:, None, None])
 
 
 class Head(nn.Module):
