@@ -30,10 +30,10 @@ inline cudnnHandle_t cudnn_handle() {
 /// `call(handle)` enqueues its work on the device's stream, and returns cuDNN's status.
 template <class Call>
 void launch_cudnn(const pomona::Cuda& device, const char* action, Call call) {
-  device.launch(OnStream{[&](cudaStream_t stream) {
+  on_stream(device, [&](cudaStream_t stream) {
     check(cudnnSetStream(cudnn_handle(), stream), "take a stream");
     check(call(cudnn_handle()), action);
-  }});
+  });
 }
 
 }  // namespace bench

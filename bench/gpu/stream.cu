@@ -6,13 +6,6 @@ namespace bench {
 
 using namespace pomona;
 
-void enqueue(const cuda::Stream& stream, const OnStream& call) { call.enqueue(stream.native()); }
-
-}  // namespace bench
-
-POMONA_CUDA_KERNEL(bench::OnStream);
-
-namespace bench {
 namespace {
 
 class Event {
@@ -24,8 +17,7 @@ class Event {
   }
 
   void record(const Cuda& device) const {
-    device.launch(
-        OnStream{[&](cudaStream_t stream) { cuda::check(cudaEventRecord(get(), stream), "record an event"); }});
+    on_stream(device, [&](cudaStream_t stream) { cuda::check(cudaEventRecord(get(), stream), "record an event"); });
   }
 
   cudaEvent_t get() const { return event_.get(); }
@@ -49,9 +41,9 @@ std::function<double()> graph_stopwatch(const Cuda& device, const std::function<
 }
 
 void copy_on_device(const Cuda& device, void* to, const void* from, std::size_t bytes) {
-  device.launch(OnStream{[=](cudaStream_t stream) {
+  on_stream(device, [=](cudaStream_t stream) {
     cuda::check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream), "copy memory");
-  }});
+  });
 }
 
 }  // namespace bench

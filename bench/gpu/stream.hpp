@@ -4,15 +4,16 @@
 #include <functional>
 
 #include "pomona/cuda/backend.hpp"
+#include "pomona/cuda/stream_call.hpp"
 
 struct CUstream_st;
 
 namespace bench {
 
-/// Launching this gives `enqueue` the stream, so that another library's work takes its turn among pomona's.
-struct OnStream {
-  std::function<void(CUstream_st*)> enqueue;
-};
+/// `enqueue(stream)` puts another library's work in its turn among pomona's.
+inline void on_stream(const pomona::Cuda& device, const std::function<void(CUstream_st*)>& enqueue) {
+  device.launch(pomona::cuda::StreamCall{[&](void* stream) { enqueue(static_cast<CUstream_st*>(stream)); }});
+}
 
 /// Captures `work` as a CUDA graph. Each call of the result replays it between two events, and gives the seconds.
 std::function<double()> graph_stopwatch(const pomona::Cuda& device, const std::function<void()>& work);

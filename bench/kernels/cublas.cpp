@@ -47,7 +47,7 @@ class CublasProduct : public ConvolutionOperands {
   };
 
   void multiply(Factor a, Factor b, int rows, int columns, int depth) const {
-    device_.launch(OnStream{[&](cudaStream_t stream) {
+    on_stream(device_, [&](cudaStream_t stream) {
       const float one = 1;
       const float zero = 0;
       // Setting the stream drops the workspace, and without one a captured call would allocate.
@@ -57,7 +57,7 @@ class CublasProduct : public ConvolutionOperands {
                                 CUDA_R_16BF, a.leading, b.data, CUDA_R_16BF, b.leading, &zero,
                                 const_cast<Bf16*>(call().result()), CUDA_R_16BF, rows, CUBLAS_COMPUTE_32F,
                                 CUBLAS_GEMM_DEFAULT));
-    }});
+    });
   }
 
   Cuda device_;
