@@ -39,8 +39,13 @@ endif()
 
 if(benchmark_FOUND)
   find_package(CLI11 QUIET) # Or else examples/cli has fetched it.
-  add_executable(kernel_bench kernels/main.cpp kernels/cpu.cpp kernels/plain.cpp)
-  target_link_libraries(kernel_bench PRIVATE pomona benchmark::benchmark CLI11::CLI11)
+  # Linting this would go through every CPU kernel once more, for two lines.
+  add_library(bench_host_plans OBJECT kernels/host_plans.cpp)
+  target_link_libraries(bench_host_plans PUBLIC pomona)
+  set_target_properties(bench_host_plans PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+  add_executable(kernel_bench kernels/main.cpp kernels/cpu.cpp)
+  target_link_libraries(kernel_bench PRIVATE bench_host_plans benchmark::benchmark CLI11::CLI11)
   if(TARGET pomona_cuda)
     target_sources(kernel_bench PRIVATE kernels/gpu.cpp kernels/cublas.cpp)
     target_compile_definitions(kernel_bench PRIVATE POMONA_BENCH_CUDA)
@@ -58,7 +63,7 @@ endif()
 
 # These hold no timed code, so they may as well compile quickly.
 set_source_files_properties(cudnn/engine.cpp cudnn/cudnn_test.cpp cudnn/convolutions.cpp kernels/gpu.cpp
-                            PROPERTIES COMPILE_OPTIONS -Og)
+                            kernels/main.cpp PROPERTIES COMPILE_OPTIONS -Og)
 
 if(POMONA_TESTS AND TARGET pomona_cuda AND gpu_benchmarks)
   # tests/ makes that target later.

@@ -1,6 +1,6 @@
 #include <chrono>
 
-#include "kernels/planned.hpp"
+#include "kernels/machine.hpp"
 #include "pomona/cpu/backend.hpp"
 
 namespace bench {
@@ -23,8 +23,6 @@ std::function<void()> host_copy(std::size_t bytes) {
 }
 
 }  // namespace
-
-Contender pomona_on_cpu() { return planned_on("cpu", Cpu{}); }
 
 Machine cpu_machine() {
   return {.name = Cpu::name(),

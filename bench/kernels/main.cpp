@@ -78,9 +78,10 @@ Machine chosen_machine(const std::string& device) {
   return cpu_machine();
 }
 
-/// Google Benchmark takes its own flags out, and refuses the others.
-bool pass_on(std::vector<std::string>& flags, char* program) {
-  std::vector<char*> arguments{program};
+/// Google Benchmark takes its own flags out, and refuses the others. The first is the program's name, which it keeps
+/// a pointer to.
+bool pass_on(std::vector<std::string>& flags) {
+  std::vector<char*> arguments;
   for (std::string& flag : flags) arguments.push_back(flag.data());
   int count = static_cast<int>(arguments.size());
   benchmark::Initialize(&count, arguments.data());
@@ -93,7 +94,8 @@ int run(int argc, char** argv) {
   add_options(app, options);
   CLI11_PARSE(app, argc, argv);
   std::vector<std::string> flags = app.remaining();
-  if (!pass_on(flags, argv[0])) return 1;
+  flags.insert(flags.begin(), argv[0]);
+  if (!pass_on(flags)) return 1;
 
   const std::vector<Layer> layers = chosen_layers(options);
   const Machine machine = chosen_machine(options.device);

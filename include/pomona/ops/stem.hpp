@@ -23,7 +23,7 @@ struct Stem {
         "stem filter", {weight, norm.gamma}, Design::outputs * Design::depth, [&](Bf16* packed) {
           s.launch(math::PackStemFilter<Design>{s.parameter(weight), folded.scale, packed});
         });
-    s.launch(math::Stem<Design>{rgb.shape, y.shape.extents[0], s.read(rgb), s.read(sizes), s.data(filter), folded.shift,
+    s.launch(math::Stem<Design>{rgb.shape, y.shape.extents[0], s.read(rgb), s.read(sizes), s.read(filter), folded.shift,
                                 s.write(y)});
     s.count_multiply_adds(rgb.shape.strided(2).pixels() * s.parameters()[weight].size());
   }

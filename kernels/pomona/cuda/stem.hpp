@@ -142,10 +142,10 @@ class StemBlock : StemLayout<Design> {
   static constexpr int to_second_patch = pooled ? 1 : 8;
 
   POMONA_DEVICE void load_filter(Filter& filter) const {
-    const Bf16* own = kernel_.packed_filter + 4 * (group() * steps * fragments * warp_size + lane());
+    const Bf16* own = kernel_.packed_filter + Index{4} * (group() * steps * fragments * warp_size + lane());
 #pragma unroll
     for (int i = 0; i < steps * fragments; ++i) {
-      filter[i / fragments][i % fragments] = load_aligned<FilterFragment>(own + 4 * warp_size * i);
+      filter[i / fragments][i % fragments] = load_aligned<FilterFragment>(own + Index{4} * warp_size * i);
     }
   }
 
