@@ -18,7 +18,7 @@ namespace {
 TEST_CASE_FIXTURE(Trainings, "a run that is killed at random moments ends with the bytes of an unbroken one") {
   const char* asked = std::getenv("POMONA_KILLS");
   const int kills = asked ? std::stoi(asked) : 2;
-  const int steps = 2 + kills;
+  const int steps = 4 + kills;
   Random random(1);
   for (const std::string model : {"atss-mobile", "faster-rcnn-mobile", "tree-part-small"}) {
     INFO(model);
@@ -35,27 +35,24 @@ TEST_CASE_FIXTURE(Trainings, "a run that is killed at random moments ends with t
     std::set<std::uintmax_t> checkpoints_seen;
     for (int killed = 0; killed < kills;) {
       environment = text("OMP_NUM_THREADS=", 1 + random.below(2));
-      Child child = start(resume + (random.chance(0.7) ? " --checkpoint-every 0" : ""));
+      Child child = start(resume + (random.chance(0.85) ? " --checkpoint-every 0" : ""));
       // Either while it starts and reads its checkpoint, or soon after a new step.
       if (random.chance(0.7)) await_step(child, broken, std::min<Index>(logged_steps(broken) + 1, steps));
       sleep_for_ms(random.uniform(0, 300));
       const int status = child.end_with(SIGKILL);
-      if (died_of(status, SIGKILL)) {
-        ++killed;
-        // A checkpoint grows with each step.
-        const Path checkpoint = path() / broken / "checkpoint.safetensors";
-        if (exists(checkpoint)) checkpoints_seen.insert(file_size(checkpoint));
-        continue;
-      }
-      REQUIRE_MESSAGE(status == 0, read("child.txt"));
+      REQUIRE_MESSAGE((status == 0 || died_of(status, SIGKILL)), read("child.txt"));
+      killed += status == 0 ? 0 : 1;
+      // A checkpoint grows with each step.
+      const Path checkpoint = path() / broken / "checkpoint.safetensors";
+      if (status != 0 && exists(checkpoint)) checkpoints_seen.insert(file_size(checkpoint));
+      if (killed < kills && logged_steps(broken) < steps) continue;
+      json(resume);
       check_same_files(broken, unbroken);
       remove_all(path() / broken);
       ++finished;
     }
-    json(resume);
-    check_same_files(broken, unbroken);
     if (asked)
-      MESSAGE(kills, " kills over ", finished + 1, " runs of ", steps, " steps, at ", checkpoints_seen.size(),
+      MESSAGE(kills, " kills over ", finished, " runs of ", steps, " steps, at ", checkpoints_seen.size(),
               " different checkpoints");
   }
 }
