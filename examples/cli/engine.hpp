@@ -8,15 +8,11 @@
 #include "models.hpp"
 #include "pomona/data/dataset.hpp"
 #include "pomona/data/mask_dataset.hpp"
+#include "pomona/predict/detector.hpp"
 #include "pomona/train/recipe.hpp"
 #include "pomona/train/run_options.hpp"
 
 namespace cli {
-
-struct AnyDetector {
-  /// The doubtful detections too.
-  std::function<std::vector<pomona::Detection>(const pomona::Image&)> candidates;
-};
 
 using AnySegmenter = std::function<pomona::Mask(const pomona::Image&)>;
 
@@ -29,7 +25,7 @@ class Engine {
                      const pomona::RunOptions& options) const = 0;
   virtual void train(SegmenterNet& net, const pomona::MaskDataset& dataset, const pomona::Recipe& recipe,
                      const pomona::RunOptions& options) const = 0;
-  virtual AnyDetector detector(DetectorNet net) const = 0;
+  virtual pomona::Detector detector(DetectorNet net) const = 0;
   virtual AnySegmenter segmenter(SegmenterNet net) const = 0;
   virtual BenchmarkResult benchmark(DetectorNet net, const Workload& workload) const = 0;
   virtual BenchmarkResult benchmark(SegmenterNet net, const Workload& workload) const = 0;

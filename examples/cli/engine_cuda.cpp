@@ -1,5 +1,5 @@
+#include "../detectors/on_cuda.hpp"
 #include "engine_on.hpp"
-#include "pomona/cuda/backend.hpp"
 
 bool cli::cuda_available() { return pomona::Cuda::available(); }
 

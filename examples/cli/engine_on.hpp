@@ -18,10 +18,7 @@ class EngineOn final : public Engine {
     pomona::train(net, dataset, backend_, recipe, options);
   }
 
-  AnyDetector detector(DetectorNet net) const override {
-    auto shared = std::make_shared<pomona::Detector<DetectorNet, Backend>>(std::move(net), backend_);
-    return {[shared](const pomona::Image& photo) { return shared->candidates(photo); }};
-  }
+  pomona::Detector detector(DetectorNet net) const override { return {std::move(net), backend_}; }
 
   BenchmarkResult benchmark(DetectorNet net, const Workload& workload) const override {
     return run_benchmark(net, backend_, workload);

@@ -1,10 +1,12 @@
 // `eval`.
 #include "evaluate.hpp"
+#include "pomona/data/corrupted_dataset.hpp"
 #include "pomona/eval/average_precision.hpp"
 #include "pomona/eval/counting.hpp"
 #include "pomona/predict/detect_dataset.hpp"
 #include "pomona/predict/segment_dataset.hpp"
 #include "pomona/report/coco_results.hpp"
+#include "pomona/report/counts_table.hpp"
 #include "progress.hpp"
 
 namespace cli {
@@ -16,10 +18,28 @@ namespace {
 Json figure(std::optional<double> value) { return value ? Json(*value) : Json(); }
 std::string shown(std::optional<double> value) { return value ? decimals(*value, 3) : "n/a"; }
 
+/// Counts by the photos' folders, which are often orchard rows.
+void add_folder_counts(const Dataset& dataset, const PerPhoto& detections, float threshold, Outcome& outcome) {
+  FolderTally labelled, counted;
+  for (std::size_t i = 0; i < detections.size(); ++i) {
+    const std::string folder = dataset.photos[i].path.parent_path().generic_string();
+    labelled.add(folder, dataset.photos[i].objects_to_find());
+    counted.add(folder, count_detections(detections[i], threshold));
+  }
+  const std::size_t folders = counted.folders().size();
+  for (std::size_t i = 0; i < folders; ++i) {
+    const auto& [folder, images, unreadable, count] = counted.folders()[i];
+    const Index truth = labelled.folders()[i].count;
+    outcome.figures["folders"].push_back(
+        {{"folder", folder}, {"images", images}, {"objects", truth}, {"counted", count}});
+    if (folders > 1 && folders <= 20) outcome.summary += text("  ", folder, ": ", count, " of ", truth, '\n');
+  }
+}
+
 }  // namespace
 
 PerPhoto detect_all(const DetectorNet& net, const Dataset& dataset, const Engine& engine) {
-  const AnyDetector detector = engine.detector(net);
+  const Detector detector = engine.detector(net);
   Progress progress("detecting");
   return detect_dataset(detector, dataset, [&](Index done) { progress.update(done, std::ssize(dataset.photos)); });
 }
@@ -52,6 +72,7 @@ Outcome score(const Dataset& dataset, const PerPhoto& detections, float count_th
   }
   outcome.summary += text("Counted ", counts.counted_total, " of ", counts.true_total, " in ", dataset.photos.size(),
                           " photos, off by ", decimals(counts.mean_absolute_error, 2), " a photo on average.\n");
+  add_folder_counts(dataset, detections, count_threshold, outcome);
   return outcome;
 }
 
@@ -84,33 +105,51 @@ Outcome score(const SegmenterNet& net, const MaskDataset& dataset, const Engine&
 
 namespace {
 
-Outcome evaluate_model(const SegmenterNet& net, const EvalArguments& arguments, const Engine& engine) {
+using AnyCorruption = std::optional<Corruption>;
+
+Outcome under(const AnyCorruption& corruption, Outcome outcome) {
+  if (!corruption) return outcome;
+  outcome.figures.update({{"corruption", corruption->name()}, {"severity", corruption->severity()}});
+  if (!corruption->texture_source().empty()) outcome.figures["frost_texture"] = corruption->texture_source();
+  outcome.summary.insert(0, "Under " + corruption->description() + ":\n");
+  return outcome;
+}
+
+Outcome evaluate_model(const SegmenterNet& net, const EvalArguments& arguments, const AnyCorruption& corruption,
+                       const Engine& engine) {
   DataArguments data = arguments.data;
   data.classes = net.settings.classes;
   MaskDataset dataset = load_masks(data);
   if (data.paper_split) dataset = split_as_paper(std::move(dataset)).test;
+  if (corruption) dataset = corrupted(std::move(dataset), *corruption);
   make_folder(arguments.out);
   announce(engine);
-  Outcome outcome = score(net, dataset, engine);
+  Outcome outcome = under(corruption, score(net, dataset, engine));
   if (!arguments.out.empty()) write_file(arguments.out / "scores.json", json_text(outcome.figures) + '\n');
   return outcome;
 }
 
-Outcome evaluate_model(DetectorNet& net, const EvalArguments& arguments, const Engine& engine) {
+Outcome evaluate_model(const DetectorNet& net, const EvalArguments& arguments, const AnyCorruption& corruption,
+                       const Engine& engine) {
   const DetectorSettings& settings = net.settings;
-  const Dataset dataset = with_classes(load_data(arguments.data), settings.classes);
+  Dataset dataset = with_classes(load_data(arguments.data), settings.classes);
+  if (corruption) dataset = corrupted(std::move(dataset), *corruption);
   make_folder(arguments.out);
   announce(engine);
   const PerPhoto detections = detect_all(net, dataset, engine);
   if (!arguments.out.empty()) write_coco_results(arguments.out / "detections.json", dataset, detections);
-  return score(dataset, detections, settings.count_threshold);
+  return under(corruption, score(dataset, detections, settings.count_threshold));
 }
 
 }  // namespace
 
 Outcome evaluate(const EvalArguments& arguments, const Engine& engine) {
-  AnyNet net = load_model(arguments.model);
-  return std::visit([&](auto& model) { return evaluate_model(model, arguments, engine); }, net);
+  AnyCorruption corruption;
+  if (!arguments.corruption.empty())
+    corruption.emplace(arguments.corruption,
+                       CorruptionOptions{arguments.severity, arguments.seed, arguments.frost_textures});
+  const AnyNet net = load_model(arguments.model);
+  return std::visit([&](const auto& model) { return evaluate_model(model, arguments, corruption, engine); }, net);
 }
 
 }  // namespace cli

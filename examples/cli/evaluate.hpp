@@ -10,6 +10,11 @@ struct EvalArguments {
   ModelArguments model;
   DataArguments data;
   Path out;
+  /// Empty for clean photos.
+  std::string corruption;
+  int severity = 1;
+  std::uint64_t seed = 0;
+  std::vector<Path> frost_textures;
 };
 
 Outcome evaluate(const EvalArguments& arguments, const Engine& engine);

@@ -10,11 +10,12 @@ AnyNet load_model(const ModelArguments& arguments) {
   AnyNet net = load_model(arguments.weights);
   if (auto* segmenter = std::get_if<SegmenterNet>(&net)) {
     require(!arguments.threshold, "--threshold is for detectors");
+    require(!arguments.tile, "--tile is for detectors: a segmenter keeps the tiles of its training");
     segmenter->settings.short_side = arguments.size.value_or(segmenter->settings.short_side);
     return net;
   }
   DetectorSettings& settings = std::get<DetectorNet>(net).settings;
-  if (arguments.size) settings.input = InputSize::of(*arguments.size, settings.input.antialias);
+  settings.input = settings.input.with(arguments.size, arguments.tile);
   settings.count_threshold = arguments.threshold.value_or(settings.count_threshold);
   return net;
 }

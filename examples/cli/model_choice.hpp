@@ -12,6 +12,7 @@ struct ModelArguments {
   Path weights;
   std::optional<int> size;
   std::optional<float> threshold;
+  std::optional<int> tile;
 };
 
 AnyNet load_model(const ModelArguments& arguments);

@@ -5,11 +5,13 @@
 #include <variant>
 #include <vector>
 
-#include "detector_net.hpp"
 #include "pomona/core/files.hpp"
+#include "pomona/models/any_detector.hpp"
 #include "pomona/models/tree_part.hpp"
 
 namespace cli {
+
+using namespace pomona;
 
 using SegmenterNet = pomona::TreePartNet;
 using AnyNet = std::variant<DetectorNet, SegmenterNet>;
@@ -17,7 +19,6 @@ using AnyNet = std::variant<DetectorNet, SegmenterNet>;
 std::vector<std::string> detector_names();
 std::vector<std::string> model_names();
 bool is_segmenter(const std::string& name);
-DetectorNet make_detector(const std::string& name, int classes);
 SegmenterNet make_segmenter(const std::string& name, int classes);
 
 /// An empty path means the bundled apple model.

@@ -13,11 +13,25 @@ class PhotoRun {
   /// Photos inside the `own_folders` of the output folder are results of an earlier run, and are passed over.
   PhotoRun(const PhotoArguments& arguments, const std::vector<std::string>& own_folders);
 
-  /// A name is the path from the photos' common folder, so equal file names in different folders stay apart.
+  struct Named {
+    Path path;
+    /// The path from the photos' common folder, so equal file names in different folders stay apart.
+    std::string name;
+    /// Likewise, or for the common folder itself, its own name.
+    std::string folder;
+    /// The name with no extension. Photos that would then share it keep theirs.
+    std::string stem;
+    bool unreadable = false;
+  };
+
+  const std::vector<Named>& photos() const { return photos_; }
   std::vector<std::string> names() const;
 
+  /// `prepare` runs on other threads for up to `ahead` photos, and what it returns runs on this one, in order.
   /// One unreadable photo is reported, and does not stop the others.
-  void for_each(const char* label, const std::function<void(const std::string& name, pomona::Image photo)>& visit);
+  using Visit = std::function<void()>;
+  void for_each(const char* label, int ahead, const std::function<Visit(const Named&, pomona::Image)>& prepare);
+  void for_each(const char* label, const std::function<void(const std::string& name, pomona::Image)>& visit);
 
   /// Runs `write` on another thread, since encoding a picture can take longer than predicting.
   void in_background(std::function<void()> write);
@@ -30,8 +44,7 @@ class PhotoRun {
   void wait_until(std::size_t most_running);
 
   PhotoArguments arguments_;
-  std::vector<Path> paths_;
-  std::vector<std::string> unreadable_;
+  std::vector<Named> photos_;
   std::deque<std::future<void>> writes_;
 };
 

@@ -10,6 +10,9 @@ struct PhotoArguments {
   std::vector<Path> photos;
   Path out;
   bool no_pictures = false;
+  /// Label formats to write a detector's results in: "via" and "labelme".
+  std::vector<std::string> exports;
+  bool as_points = false;
 };
 
 Outcome detect(const PhotoArguments& arguments, const Engine& engine);

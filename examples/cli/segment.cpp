@@ -7,20 +7,6 @@ namespace cli {
 
 using namespace pomona;
 
-namespace {
-
-/// A mask takes its photo's stem, as `train` expects. Photos that share a stem keep their extensions too.
-std::map<std::string, Path> mask_names(const std::vector<std::string>& photos) {
-  const auto by_stem = [](const std::string& name) { return Path(name).replace_extension(".png"); };
-  std::map<Path, int> uses;
-  for (const std::string& name : photos) ++uses[by_stem(name)];
-  std::map<std::string, Path> names;
-  for (const std::string& name : photos) names[name] = uses[by_stem(name)] == 1 ? by_stem(name) : Path(name + ".png");
-  return names;
-}
-
-}  // namespace
-
 Outcome segment(const PhotoArguments& arguments, const Engine& engine) {
   AnyNet net = load_model(arguments.model);
   auto* segmenter_net = std::get_if<SegmenterNet>(&net);
@@ -30,7 +16,9 @@ Outcome segment(const PhotoArguments& arguments, const Engine& engine) {
   PhotoRun run(arguments, {"pictures", "masks"});
   const std::vector<std::string> classes = segmenter_net->settings.classes;
   const AnySegmenter segmenter = engine.segmenter(std::move(*segmenter_net));
-  const std::map<std::string, Path> mask_name = mask_names(run.names());
+  // A mask takes its photo's stem, as `train` expects.
+  std::map<std::string, Path> mask_names;
+  for (const PhotoRun::Named& photo : run.photos()) mask_names[photo.name] = photo.stem + ".png";
 
   std::vector<Index> pixels;
   run.for_each("segmenting", [&](const std::string& name, Image photo) {
@@ -38,7 +26,7 @@ Outcome segment(const PhotoArguments& arguments, const Engine& engine) {
     pixels.resize(classes.size());
     const auto mask = std::make_shared<const Mask>(segmenter(photo));
     for (const std::uint8_t label : mask->labels) ++pixels[label];
-    run.in_background([mask, path = arguments.out / "masks" / mask_name.at(name)] { write_mask(path, *mask); });
+    run.in_background([mask, path = arguments.out / "masks" / mask_names.at(name)] { write_mask(path, *mask); });
     run.add_picture(name, std::move(photo), [mask](Image& picture) { draw_mask(picture, *mask); });
   });
   std::string listing;

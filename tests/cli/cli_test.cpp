@@ -131,6 +131,7 @@ TEST_CASE_FIXTURE(Program, "the bundled model reports an unreadable photo and co
   CHECK(result.status == 1);
   CHECK(result.errors.find("0.jpg") != std::string::npos);
   CHECK(lines("out/counts.csv") == std::vector<std::string>{"image,count", "1/a.jpg,0", "2/a.jpg,0"});
+  CHECK(lines("out/folders.csv") == std::vector<std::string>{"folder,images,unreadable,count", "1,1,0,0", "2,1,1,0"});
 }
 
 TEST_CASE_FIXTURE(Program, "a segmenter learns drawn trees, and its masks score as eval says") {

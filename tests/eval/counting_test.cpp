@@ -34,7 +34,7 @@ TEST_CASE("with nothing found the threshold is a half") {
   CHECK(choose_count_threshold(row_of(0), {{in_slot(5, 0.25F)}}) == 0.5F);
 }
 
-TEST_CASE("no cut has a better F1 than the one chosen, however scores tie") {
+TEST_CASE("no cut gives a truer total than the one chosen, however scores tie") {
   constexpr int objects = 12;
   Random random(1);
   for (int round = 0; round < 50; ++round) {
@@ -43,12 +43,10 @@ TEST_CASE("no cut has a better F1 than the one chosen, however scores tie") {
       const int sixteenths = 1 + random.below(8) + (slot < objects ? 4 : 0);
       found.push_back(in_slot(slot, static_cast<float>(sixteenths) / 16));
     }
-    const auto f1 = [&](float cut) {
-      return 2.0 * count_detections(std::span(found).first(objects - 4), cut) /
-             (count_detections(found, cut) + objects);
-    };
-    const double chosen = f1(choose_count_threshold(row_of(objects), {found}));
-    for (const Detection& detection : found) CHECK(chosen >= f1(detection.score));
+    const auto error = [&](float cut) { return std::abs(count_detections(found, cut) - objects); };
+    const int chosen = error(choose_count_threshold(row_of(objects), {found}));
+    const float best_right = std::ranges::max(std::span(found).first(objects - 4), {}, &Detection::score).score;
+    for (const Detection& detection : found) CHECK(chosen <= error(std::min(detection.score, best_right)));
   }
 }
 

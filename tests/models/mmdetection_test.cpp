@@ -1,13 +1,11 @@
 // Whole detectors against mmdetection's stored answers. All have the paper's frozen layers, except that atss-mobile
 // stands on torchvision's MobileNetV3 and trains every layer with batch statistics.
-#include "../examples/cli/detector_net.hpp"
+#include "pomona/models/any_detector.hpp"
 #include "pomona/predict/detector.hpp"
 #include "support/model_checks.hpp"
 
 namespace pomona::test {
 namespace {
-
-using cli::DetectorNet;
 
 DetectorNet frozen(DetectorNet net) {
   freeze_as_paper(net);

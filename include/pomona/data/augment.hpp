@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <numbers>
 #include <utility>
 #include <vector>
@@ -24,23 +25,49 @@ struct Augmentation {
   double shift = 0;     ///< The largest further move, as a fraction of the side.
   double colour = 0;    ///< Brightness, contrast and saturation are each multiplied by a factor within 1 +- colour.
   double rotation = 0;  ///< The largest turn either way, in degrees. For masks only.
+  double mosaic = 0;    ///< The probability that four photos share the image. Masks ignore it.
+  double least_visible = 0.25;  ///< A box is dropped when less than this share of it shows.
+
+  void fields(auto&& visit) {
+    visit("flip", flip);
+    visit("zoom", zoom);
+    visit("shift", shift);
+    visit("colour", colour);
+    visit("rotation", rotation);
+    visit("mosaic", mosaic);
+    visit("least_visible", least_visible);
+  }
+};
+
+/// A labelled photo, of which only the part that shows need be read.
+struct Scene {
+  Extent size;
+  std::function<Image(Rectangle)> read;
+  std::vector<Target> targets;
+};
+
+struct LabelledImage {
+  Image image;
+  std::vector<Target> targets;
 };
 
 namespace augmenting {
 
 /// ImageNet's mean, which normalises to zero like the padding.
 inline constexpr Rgb canvas_colour{124, 116, 104};
-inline constexpr float least_visible_share = 0.5F;
 /// Hue tells ripe fruit from leaves, so it turns by only this many radians at full strength.
 inline constexpr double largest_hue_turn = 0.3;
 
 inline void require_valid(const Augmentation& augmentation) {
-  const auto [flip, zoom, shift, colour, rotation] = augmentation;
+  const auto [flip, zoom, shift, colour, rotation, mosaic, least_visible] = augmentation;
   const auto is_fraction = [](double value) { return value >= 0 && value <= 1; };
   require(is_fraction(flip) && is_fraction(shift) && is_fraction(colour) && zoom >= 1 && zoom <= 16,
           "augmentation needs flip, shift and colour from 0 to 1 and zoom from 1 to 16; got flip ", flip, ", shift ",
           shift, ", colour ", colour, " and zoom ", zoom);
   require(rotation >= 0 && rotation <= 180, "augmentation needs a rotation from 0 to 180 degrees; got ", rotation);
+  require(is_fraction(mosaic) && least_visible > 0 && least_visible <= 1,
+          "augmentation needs mosaic from 0 to 1, and least_visible above 0 and up to 1; got ", mosaic, " and ",
+          least_visible);
 }
 
 inline Image blank_canvas(Extent size) {
@@ -75,35 +102,18 @@ inline Placement draw_placement(Extent image, Extent canvas, const Augmentation&
           start(image.width, canvas.width)};
 }
 
-inline Image place(const Image& image, const Placement& placement) {
-  const auto [mirrored, size, top, left] = placement;
-  const Rectangle seen = placement.seen_on(image.size());
-  Image canvas = blank_canvas(image.size());
-  if (seen.empty()) return canvas;
-  const auto rows = bilinear::taps(image.height, size.height, seen.top - top, seen.bottom - top);
-  auto columns = bilinear::taps(image.width, size.width, seen.left - left, seen.right - left);
-  if (mirrored) {
-    for (bilinear::Tap& tap : columns) {
-      tap.first = image.width - 1 - tap.first;
-      tap.second = image.width - 1 - tap.second;
-    }
-  }
-  bilinear::sample(image, rows, columns, canvas, seen.top, seen.left);
-  return canvas;
-}
-
-inline std::vector<Target> place(const std::vector<Target>& targets, Extent canvas, const Placement& placement) {
-  const double width = canvas.width;
-  const double height = canvas.height;
+inline std::vector<Target> place(const Scene& scene, Extent canvas, const Placement& placement, double least_visible) {
+  const double width = scene.size.width;
+  const double height = scene.size.height;
   const auto x = [&](double old) { return placement.left + old * (placement.size.width / width); };
   const auto y = [&](double old) { return placement.top + old * (placement.size.height / height); };
   std::vector<Target> kept;
-  for (const Target& target : targets) {
+  for (const Target& target : scene.targets) {
     BasicBox<double> box = target.box.as<double>();
     if (placement.mirrored) box = {width - box.x2, box.y1, width - box.x1, box.y2};
     box = {x(box.x1), y(box.y1), x(box.x2), y(box.y2)};
-    const BasicBox<double> seen = math::clip(box, width, height);
-    if (seen.area() >= least_visible_share * box.area()) kept.push_back({seen.as<float>(), target.label});
+    const BasicBox<double> seen = math::clip<double>(box, canvas.width, canvas.height);
+    if (seen.area() >= least_visible * box.area()) kept.push_back({seen.as<float>(), target.label});
   }
   return kept;
 }
@@ -167,17 +177,64 @@ inline void jitter_colours(Image& image, double strength, Random random) {
   if (strength > 0) recolour(image, draw_colour_map(strength, random));
 }
 
+/// The stretch of a side that the taps read. They then count from its start.
+inline std::pair<int, int> narrow(std::vector<bilinear::Tap>& taps) {
+  const auto [begin, last] =
+      std::minmax({taps.front().first, taps.front().second, taps.back().first, taps.back().second});
+  for (bilinear::Tap& tap : taps) {
+    tap.first -= begin;
+    tap.second -= begin;
+  }
+  return {begin, last + 1};
+}
+
+/// Shows a random part of the scene in one `cell` of the result.
+inline void paste(const Scene& scene, Rectangle cell, const Augmentation& augmentation, Random random,
+                  LabelledImage& result) {
+  const Extent canvas{cell.bottom - cell.top, cell.right - cell.left};
+  const Placement placement = draw_placement(scene.size, canvas, augmentation, random.fork("placement"));
+  const auto [mirrored, size, top, left] = placement;
+  const Rectangle seen = placement.seen_on(canvas);
+  if (seen.empty()) return;
+  auto rows = bilinear::taps(scene.size.height, size.height, seen.top - top, seen.bottom - top);
+  auto columns = bilinear::taps(scene.size.width, size.width, seen.left - left, seen.right - left);
+  if (mirrored) {
+    for (bilinear::Tap& tap : columns) {
+      tap.first = scene.size.width - 1 - tap.first;
+      tap.second = scene.size.width - 1 - tap.second;
+    }
+  }
+  const auto [first_row, end_row] = narrow(rows);
+  const auto [first_column, end_column] = narrow(columns);
+  Image part = scene.read({first_column, first_row, end_column, end_row});
+  jitter_colours(part, augmentation.colour, random.fork("colour"));
+  bilinear::sample(part, rows, columns, result.image, cell.top + seen.top, cell.left + seen.left);
+  for (const auto& [box, label] : place(scene, canvas, placement, augmentation.least_visible))
+    result.targets.push_back({moved(box, cell), label});
+}
+
 }  // namespace augmenting
 
-/// Boxes are clipped to the image, and dropped when less than half is left.
-inline void augment(Image& image, std::vector<Target>& targets, const Augmentation& augmentation, Random random) {
+/// An image of the size of `canvas`: a random crop where that is smaller than the scene. For a mosaic,
+/// `another(random)` gives the other three scenes.
+inline LabelledImage augment(const Scene& scene, Extent canvas, const Augmentation& augmentation, Random random,
+                             const std::function<Scene(Random)>& another) {
   using namespace augmenting;
   require_valid(augmentation);
   require(augmentation.rotation == 0, "boxes cannot follow a rotation; got ", augmentation.rotation, " degrees");
-  jitter_colours(image, augmentation.colour, random.fork("colour"));
-  const Placement placement = draw_placement(image.size(), image.size(), augmentation, random.fork("placement"));
-  targets = place(targets, image.size(), placement);
-  image = place(image, placement);
+  LabelledImage result{blank_canvas(canvas)};
+  Random layout = random.fork("mosaic");
+  if (!layout.chance(augmentation.mosaic)) {
+    paste(scene, {0, 0, canvas.width, canvas.height}, augmentation, random, result);
+    return result;
+  }
+  const auto x = static_cast<int>(canvas.width * layout.uniform(0.3, 0.7));
+  const auto y = static_cast<int>(canvas.height * layout.uniform(0.3, 0.7));
+  const Rectangle cells[] = {
+      {0, 0, x, y}, {x, 0, canvas.width, y}, {0, y, x, canvas.height}, {x, y, canvas.width, canvas.height}};
+  for (int i = 0; i < 4; ++i)
+    paste(i == 0 ? scene : another(layout.fork(i)), cells[i], augmentation, random.fork(i), result);
+  return result;
 }
 
 /// Both take the size of `canvas`: a random crop where it is smaller, and with ignored pixels where it is uncovered.

@@ -9,17 +9,35 @@
 #include <utility>
 #include <vector>
 
+#include "pomona/core/box.hpp"
 #include "pomona/core/error.hpp"
 #include "pomona/data/image.hpp"
 
 namespace pomona {
 
+inline Extent scaled_size(Extent photo, double scale) {
+  const auto scaled = [&](int side) { return std::max(1, static_cast<int>(std::lround(side * scale))); };
+  return {scaled(photo.height), scaled(photo.width)};
+}
+
 /// The largest size of the photo's proportions whose sides stay within both limits. A small photo is enlarged.
 inline Extent fit_size(Extent photo, int short_side, int long_side) {
   const auto [shorter, longer] = std::minmax(photo.height, photo.width);
-  const double scale = std::min(static_cast<double>(short_side) / shorter, static_cast<double>(long_side) / longer);
-  const auto scaled = [&](int side) { return std::max(1, static_cast<int>(std::lround(side * scale))); };
-  return {scaled(photo.height), scaled(photo.width)};
+  return scaled_size(photo,
+                     std::min(static_cast<double>(short_side) / shorter, static_cast<double>(long_side) / longer));
+}
+
+/// A box on an image of size `from`, on the same image at size `to`.
+inline Box rescale(const Box& box, Extent from, Extent to) {
+  const double across = static_cast<double>(to.width) / from.width;
+  const double down = static_cast<double>(to.height) / from.height;
+  return BasicBox<double>{box.x1 * across, box.y1 * down, box.x2 * across, box.y2 * down}.as<float>();
+}
+
+/// A box on a part of an image, on the whole of it.
+inline Box moved(const Box& box, Rectangle part) {
+  const auto x = static_cast<float>(part.left), y = static_cast<float>(part.top);
+  return {box.x1 + x, box.y1 + y, box.x2 + x, box.y2 + y};
 }
 
 namespace bilinear {
@@ -110,6 +128,10 @@ inline Image resize(const Image& image, Extent size) {
 inline Image resize_smoothly(const Image& image, Extent size) {
   if (image.width <= 2 * size.width || image.height <= 2 * size.height) return resize(image, size);
   return resize_smoothly(resize(image, {image.height / 2, image.width / 2}), size);
+}
+
+inline Image resize(const Image& image, Extent size, bool antialias) {
+  return antialias ? resize_smoothly(image, size) : resize(image, size);
 }
 
 }  // namespace pomona

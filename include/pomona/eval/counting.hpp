@@ -23,7 +23,8 @@ inline int count_detections(std::span<const Detection> detections, float thresho
   return static_cast<int>(std::ranges::count_if(detections, [&](const Detection& d) { return d.score >= threshold; }));
 }
 
-/// The cut with the best F1 at IoU 0.5, halfway between the last score counted and the next. 0.5 if nothing is found.
+/// The cut at which the total count is nearest the truth, so that misses and false finds cancel. It lies halfway
+/// between the last score counted and the next. 0.5 if nothing is found.
 inline float choose_count_threshold(const Dataset& dataset, const std::vector<std::vector<Detection>>& per_photo) {
   using scoring::Verdict;
   struct Judged {
@@ -40,16 +41,16 @@ inline float choose_count_threshold(const Dataset& dataset, const std::vector<st
   std::ranges::sort(all, std::greater(), &Judged::score);
 
   float threshold = 0.5F;
-  double best_f1 = 0, right = 0, wrong = 0;
+  double least_error = INFINITY, right = 0, wrong = 0;
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (all[i].verdict == Verdict::right) ++right;
     if (all[i].verdict == Verdict::wrong) ++wrong;
     const bool is_last = i + 1 == all.size();
     const float score = all[i].score;
     const float next = is_last ? score : all[i + 1].score;
-    const double f1 = 2 * right / (right + wrong + objects);
-    if ((is_last || next < score) && f1 > best_f1) {
-      best_f1 = f1;
+    const double error = std::abs(right + wrong - objects);
+    if ((is_last || next < score) && right > 0 && error < least_error) {
+      least_error = error;
       // Halfway between adjacent floats may round down to the lower.
       threshold = std::max(std::midpoint(score, next), std::nextafter(next, score));
     }

@@ -3,18 +3,16 @@
 
 #include <functional>
 
-#include "pomona/core/prefetch.hpp"
-#include "pomona/data/dataset.hpp"
-#include "pomona/data/image_file.hpp"
+#include "pomona/data/read_photo.hpp"
+#include "pomona/predict/detector.hpp"
 
 namespace pomona {
 
 /// Every photo's candidates, in the dataset's order. `on_photo` is told how many photos are done.
-template <class AnyDetector>
-std::vector<std::vector<Detection>> detect_dataset(AnyDetector& detector, const Dataset& dataset,
-                                                   const std::function<void(Index)>& on_photo = {}) {
-  Prefetch<Image> photos(std::ssize(dataset.photos), decoding_threads() - 1,
-                         [&](Index i) { return read_image(dataset.photos[i].path); });
+inline std::vector<std::vector<Detection>> detect_dataset(const Detector& detector, const Dataset& dataset,
+                                                          const std::function<void(Index)>& on_photo = {}) {
+  Prefetch<PreparedPhoto> photos(std::ssize(dataset.photos), detector.photos_ahead(),
+                                 [&](Index i) { return detector.prepare(read_photo(dataset.photos[i])); });
   std::vector<std::vector<Detection>> per_photo;
   while (per_photo.size() < dataset.photos.size()) {
     per_photo.push_back(detector.candidates(photos.next()));

@@ -39,13 +39,31 @@ std::vector<std::uint8_t> pad_together(std::span<const Picture> pictures, const 
   return bytes;
 }
 
+/// A batch as a graph takes it. Making one needs no device, so other threads can do so ahead.
+struct PaddedPhotos {
+  Extent padded;
+  std::vector<Extent> sizes;
+  std::vector<std::uint8_t> rgb;
+
+  PaddedPhotos(std::span<const Image> images, Extent padded_to) : padded(padded_to), sizes(images.size()) {
+    std::ranges::for_each(images, require_rgb);
+    std::ranges::transform(images, sizes.begin(), &Image::size);
+    rgb = pad_together(images, Shape::map(count(), padded, 3), 0);
+  }
+  explicit PaddedPhotos(std::span<const Image> images) : PaddedPhotos(images, padded_size(images)) {}
+
+  int count() const { return static_cast<int>(sizes.size()); }
+
+  template <class G>
+  void write(Plan<G>& plan, const Photos<G>& photos) const {
+    plan.write(photos.rgb, rgb);
+    plan.write(photos.sizes, sizes);
+  }
+};
+
 template <class G>
 void write_photos(Plan<G>& plan, const Photos<G>& photos, std::span<const Image> images) {
-  std::ranges::for_each(images, require_rgb);
-  std::vector<Extent> sizes(images.size());
-  std::ranges::transform(images, sizes.begin(), &Image::size);
-  plan.write(photos.rgb, pad_together(images, photos.rgb.shape, 0));
-  plan.write(photos.sizes, sizes);
+  PaddedPhotos(images, photos.rgb.shape.extents[0]).write(plan, photos);
 }
 
 }  // namespace pomona

@@ -1,6 +1,7 @@
-// A model on a device for prediction, with one plan for each padded input size that has come up.
+// A model on a device for prediction, with one plan for each shape of batch that has come up.
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 
@@ -19,8 +20,8 @@ class PlanCache {
     std::invoke_result_t<Record, const Net&, const Photos<G>&> outputs;
     Plan<G> plan;
 
-    Entry(G graph, const Net& net, Extent padded, Runtime<Backend>& runtime)
-        : photos(graph, 1, padded), outputs(Record{}(net, photos)), plan(std::move(graph), runtime) {}
+    Entry(G graph, const Net& net, const PaddedPhotos& batch, Runtime<Backend>& runtime)
+        : photos(graph, batch.count(), batch.padded), outputs(Record{}(net, photos)), plan(std::move(graph), runtime) {}
   };
 
   PlanCache(Net net, Backend backend)
@@ -33,12 +34,11 @@ class PlanCache {
   const auto& settings() const { return net_->settings; }
 
   /// The outputs can be read from the entry's plan until the next run.
-  Entry& run(const Image& image) {
-    const Extent padded = image.size().padded();
-    const std::pair key(padded.height, padded.width);
+  Entry& run(const PaddedPhotos& batch) {
+    const std::array key{batch.count(), batch.padded.height, batch.padded.width};
     if (!entries_.contains(key) && entries_.size() == most_entries) entries_.clear();
-    Entry& entry = entries_.try_emplace(key, G(net_->parameters), *net_, padded, *runtime_).first->second;
-    write_photos(entry.plan, entry.photos, {&image, 1});
+    Entry& entry = entries_.try_emplace(key, G(net_->parameters), *net_, batch, *runtime_).first->second;
+    batch.write(entry.plan, entry.photos);
     entry.plan.run();
     return entry;
   }
@@ -50,7 +50,7 @@ class PlanCache {
   // On the heap because plans point at them, and a cache may be moved.
   std::unique_ptr<Net> net_;
   std::unique_ptr<Runtime<Backend>> runtime_;
-  std::map<std::pair<int, int>, Entry> entries_;
+  std::map<std::array<int, 3>, Entry> entries_;
 };
 
 }  // namespace pomona

@@ -42,7 +42,7 @@ class Segmenter {
     for (const TileSpan& rows : tile_spans(image.height, tile.height, overlap)) {
       for (const TileSpan& columns : tile_spans(image.width, tile.width, overlap)) {
         const Rectangle part{columns.start, rows.start, columns.start + tile.width, rows.start + tile.height};
-        auto& [photos, classes, plan] = plans_.run(crop(image, part));
+        auto& [photos, classes, plan] = plans_.run(PaddedPhotos(std::array{crop(image, part)}));
         const std::vector<std::uint8_t> labels = plan.read(classes);
         for (int y = rows.own_begin; y < rows.own_end; ++y) {
           const Index first = classes.shape.pixel({0, 0, y - rows.start, columns.own_begin - columns.start});

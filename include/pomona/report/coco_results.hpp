@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "pomona/eval/ranking.hpp"
+#include "pomona/report/list_file.hpp"
 
 namespace pomona {
 
@@ -17,7 +18,7 @@ inline void write_coco_results(const Path& path, const Dataset& dataset,
   using Json = nlohmann::json;
   scoring::require_valid(dataset, per_photo);
   const auto as_json = [](const Id& id) { return std::visit([](const auto& value) { return Json(value); }, id); };
-  std::string lines;
+  ListFile results(path, "[");
   for (std::size_t photo = 0; photo < per_photo.size(); ++photo) {
     for (const Detection& detection : per_photo[photo]) {
       const auto box = detection.box.as<double>();
@@ -26,10 +27,10 @@ inline void write_coco_results(const Path& path, const Dataset& dataset,
                         {"category_id", as_json(dataset.class_id(detection.label))},
                         {"bbox", {box.x1, box.y1, box.width(), box.height()}},
                         {"score", detection.score}};
-      lines += (lines.empty() ? "\n" : ",\n") + result.dump(-1, ' ', false, Json::error_handler_t::replace);
+      results.add(json_line(result));
     }
   }
-  write_file(path, "[" + lines + "\n]\n");
+  results.finish("]");
 }
 
 }  // namespace pomona

@@ -1,6 +1,9 @@
 // Counts as a CSV table (RFC 4180) that is safe to open in a spreadsheet.
 #pragma once
 
+#include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +14,32 @@ namespace pomona {
 struct PhotoCount {
   std::string image;
   int count = 0;
+};
+
+struct FolderCount {
+  std::string folder;
+  int images = 0;
+  int unreadable = 0;  ///< Photos that are missing from the count.
+  std::int64_t count = 0;
+};
+
+/// Totals by folder, in the order of first mention. Fruit seen in two photos is counted twice.
+class FolderTally {
+ public:
+  /// With no count, the photo could not be read.
+  void add(const std::string& folder, std::optional<int> count) {
+    const auto [place, is_new] = places_.try_emplace(folder, folders_.size());
+    if (is_new) folders_.push_back({folder});
+    FolderCount& total = folders_[place->second];
+    ++(count ? total.images : total.unreadable);
+    total.count += count.value_or(0);
+  }
+
+  const std::vector<FolderCount>& folders() const { return folders_; }
+
+ private:
+  std::map<std::string, std::size_t> places_;
+  std::vector<FolderCount> folders_;
 };
 
 /// Quoted where needed. A leading apostrophe keeps a spreadsheet from running the text as a formula.
@@ -25,6 +54,13 @@ inline std::string csv_cell(std::string cell) {
 inline void write_counts(const Path& path, const std::vector<PhotoCount>& counts) {
   std::string table = "image,count\n";
   for (const auto& [image, count] : counts) table += text(csv_cell(image), ',', count, '\n');
+  write_file(path, table);
+}
+
+inline void write_folder_counts(const Path& path, const std::vector<FolderCount>& counts) {
+  std::string table = "folder,images,unreadable,count\n";
+  for (const auto& [folder, images, unreadable, count] : counts)
+    table += text(csv_cell(folder), ',', images, ',', unreadable, ',', count, '\n');
   write_file(path, table);
 }
 

@@ -20,25 +20,30 @@ struct Recipe {
   };
 
   /// 0 for `epochs` passes over the photos.
-  Index steps = 2000;
+  Index steps = 5000;
   int epochs = 12;
   int batch = 8;
   /// The short side that photos are scaled to. 0 keeps the median photo's, up to 800, or for a segmenter each one's.
   int size = 0;
+  /// A detector sees photos in tiles of this many of their pixels, each scaled to `size`. With neither of the two, it
+  /// does so where whole photos would shrink their objects too far.
   /// A segmenter trains on crops of the median photo's size, but no side longer than this, by default 640.
   std::optional<int> tile;
+  /// A detector's steps take crops of the scaled photo or tile with this side, or more if its objects are large.
+  /// 0 for no crops.
+  int crop = 256;
   std::uint64_t seed = 0;
 
   Optimizer optimizer;
-  double learning_rate = 1e-3;
+  double learning_rate = 2e-3;
   Decay decay = Decay::cosine;
   int warmup_steps = 100;
   /// The share of the rate that the first step gets.
   double warmup_start = 0.01;
   /// The model gets a moving average of the weights and batch-norm statistics, which keeps this share of itself at
   /// each step, such as 0.999. Early steps keep less: step / (step + 9). 0 for the last step's weights.
-  double averaging = 0;
-  Augmentation augmentation{.flip = 0.5, .zoom = 1.4, .shift = 0.1, .colour = 0.3};
+  double averaging = 0.998;
+  Augmentation augmentation{.flip = 0.5, .zoom = 1.4, .colour = 0.3, .mosaic = 0.5};
 
   /// Taken off a trained segmenter's background logit. A class's IoU gains from a pixel well before that pixel is
   /// more likely the class than not.
@@ -47,11 +52,14 @@ struct Recipe {
   // For detectors only.
   /// Keeps every batch norm's statistics and the backbone's early layers as they were loaded.
   bool freeze = false;
-  /// Leaves out photos with no objects, resizes with no antialiasing, and keeps 100 detections a photo.
+  /// Leaves out photos with no objects, and resizes with no antialiasing.
   bool as_mmdetection = false;
 
   /// Flips as the only augmentation: what the PyTorch baselines of docs/performance.md ran.
-  static Recipe plain() { return {.steps = 1500, .batch = 16, .augmentation = {.flip = 0.5}}; }
+  static Recipe plain() {
+    return {
+        .steps = 1500, .batch = 16, .crop = 0, .learning_rate = 1e-3, .averaging = 0, .augmentation = {.flip = 0.5}};
+  }
 
   /// The apple study's, which is mmdetection's "1x" schedule. It takes the model's `conventions()`, and needs
   /// a pretrained backbone.
@@ -59,11 +67,13 @@ struct Recipe {
     return {.steps = 0,
             .batch = 2,
             .size = 800,
+            .crop = 0,
             .optimizer = {Optimizer::Rule::sgd, 1e-4, detector.gradient_limit},
             .learning_rate = detector.learning_rate,
             .decay = Decay::stepped,
             .warmup_steps = 500,
             .warmup_start = 0.001,
+            .averaging = 0,
             .augmentation = {.flip = 0.5},
             .freeze = true,
             .as_mmdetection = true};
@@ -74,11 +84,14 @@ struct Recipe {
             .batch = 8,
             .tile = 256,
             .learning_rate = 6e-3,
+            .averaging = 0,
             .augmentation = {.flip = 0.5, .zoom = 1.3, .colour = 0.3, .rotation = 20},
             .background_handicap = 1};
   }
 
-  static Recipe plain_segmenter() { return {.steps = 1500, .batch = 12, .augmentation = {.flip = 0.5}}; }
+  static Recipe plain_segmenter() {
+    return {.steps = 1500, .batch = 12, .learning_rate = 1e-3, .averaging = 0, .augmentation = {.flip = 0.5}};
+  }
 
   /// The guava paper states only the penalty of 5e-4. The other values are common practice.
   static Recipe guava_paper() {
@@ -88,6 +101,7 @@ struct Recipe {
             .optimizer = {Optimizer::Rule::adam, 5e-4},
             .learning_rate = 1e-4,
             .warmup_steps = 0,
+            .averaging = 0,
             .augmentation = {.flip = 0.5, .zoom = 1.2, .colour = 0.3, .rotation = 45}};
   }
 
@@ -99,6 +113,7 @@ struct Recipe {
     visit("batch", batch);
     visit("size", size);
     visit("tile", tile);
+    visit("crop", crop);
     visit("seed", seed);
     visit("optimizer", optimizer);
     visit("learning_rate", learning_rate);
@@ -106,12 +121,7 @@ struct Recipe {
     visit("warmup_steps", warmup_steps);
     visit("warmup_start", warmup_start);
     visit("averaging", averaging);
-    auto& [flip, zoom, shift, colour, rotation] = augmentation;
-    visit("flip", flip);
-    visit("zoom", zoom);
-    visit("shift", shift);
-    visit("colour", colour);
-    visit("rotation", rotation);
+    visit("augmentation", augmentation);
     visit("background_handicap", background_handicap);
     visit("freeze", freeze);
     visit("as_mmdetection", as_mmdetection);

@@ -5,7 +5,9 @@
 #include "pomona/models/detection_net.hpp"
 #include "pomona/predict/detect_dataset.hpp"
 #include "pomona/predict/detector.hpp"
+#include "pomona/train/choose_input.hpp"
 #include "pomona/train/run_steps.hpp"
+#include "pomona/train/views.hpp"
 
 namespace pomona {
 namespace training {
@@ -26,33 +28,9 @@ inline std::vector<Photo> photos_to_learn(const Dataset& dataset, const Recipe& 
   return photos;
 }
 
-inline InputSize input_size(const std::vector<Extent>& sizes, const Recipe& recipe) {
-  const Extent median = median_size(sizes);
-  const int usual =
-      std::clamp(std::min(median.height, median.width), 2 * InputSize::least_side, InputSize{}.short_side);
-  InputSize input = InputSize::of(recipe.size > 0 ? recipe.size : usual, !recipe.as_mmdetection);
-  // A model that learnt from shrunken photos already knows what to do with large ones.
-  if (!recipe.as_mmdetection && std::min(median.height, median.width) <= input.short_side)
-    input.search_up_to = std::min(4 * input.short_side, 2048);
-  return input;
-}
-
-inline std::pair<Image, std::vector<Target>> load_sample(const Photo& photo, const InputSize& input,
-                                                         const Augmentation& augmentation, Random random) {
-  Image image = fit_photo(read_image(photo.path), input);
-  std::vector<Target> targets;
-  for (const Object& object : photo.objects) {
-    const Box box = rescale(object.box.as<float>(), photo.size, image.size());
-    targets.push_back({math::clip(box, static_cast<float>(image.width), static_cast<float>(image.height)),
-                       object.crowd ? Target::crowd : object.label});
-  }
-  augment(image, targets, augmentation, random);
-  return {std::move(image), std::move(targets)};
-}
-
-/// Enough photos, spread evenly, to place a threshold.
-inline Dataset calibration_sample(const Dataset& dataset) {
-  constexpr std::size_t most_photos = 64;
+/// Enough photos, spread evenly, to place a threshold. Fewer do where each makes many views.
+inline Dataset calibration_sample(const Dataset& dataset, std::size_t views_a_photo) {
+  const std::size_t most_photos = std::max<std::size_t>(64 / views_a_photo, 6);
   Dataset sample{dataset.classes};
   const std::size_t stride = divide_up(dataset.photos.size(), most_photos);
   for (std::size_t i = 0; i < dataset.photos.size(); i += stride) sample.photos.push_back(dataset.photos[i]);
@@ -65,7 +43,7 @@ inline Dataset calibration_sample(const Dataset& dataset) {
 template <class Net, class Backend>
 void calibrate_counts(Net& net, const Dataset& dataset, Backend backend) {
   const Dataset matched = with_classes(dataset, net.settings.classes);
-  Detector detector(net, std::move(backend));
+  const Detector detector(net, std::move(backend));
   net.settings.count_threshold = choose_count_threshold(matched, detect_dataset(detector, matched));
 }
 
@@ -81,16 +59,13 @@ void train(Net& net, const Dataset& dataset, Backend backend, const Recipe& reci
     freeze_as_paper(net);
   }
   training::prepare(net, dataset.classes, recipe);
-  std::vector<Extent> sizes(photos.size());
-  std::ranges::transform(photos, sizes.begin(), &Photo::size);
-  const InputSize input = net.settings.input = training::input_size(sizes, recipe);
-  net.settings.selection = net.settings.selection.with_limits(recipe.as_mmdetection);
+  net.settings.input = training::choose_input(photos, recipe);
+  net.settings.selection = net.settings.selection.with_limits(false);
 
-  const auto load = [&](int photo, Random random) {
-    return training::load_sample(photos[photo], input, recipe.augmentation, random);
-  };
-  training::run_steps(net, backend, recipe, dataset, sizes, load, options);
-  calibrate_counts(net, training::calibration_sample(dataset), backend);
+  training::Views views(photos, net.settings.input, recipe);
+  const auto load = [&](int view, Random random) { return views.load(view, random); };
+  training::run_steps(net, backend, recipe, dataset, views.sizes(), load, options);
+  calibrate_counts(net, training::calibration_sample(dataset, views.sizes().size() / photos.size()), backend);
 }
 
 }  // namespace pomona

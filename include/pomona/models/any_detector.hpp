@@ -1,6 +1,9 @@
-// Any of the command line's detectors as one type, so that training and prediction are compiled once for all.
+// Any of the library's detectors as one type, chosen at run time, so that training and prediction are compiled once
+// for all.
 #pragma once
 
+#include <functional>
+#include <map>
 #include <variant>
 
 #include "pomona/models/atss.hpp"
@@ -8,9 +11,7 @@
 #include "pomona/models/rcnn.hpp"
 #include "pomona/models/retinanet.hpp"
 
-namespace cli {
-
-using namespace pomona;
+namespace pomona {
 
 class DetectorNet {
  public:
@@ -48,14 +49,10 @@ class DetectorNet {
   }
 
   template <class G>
-  Losses<G> losses(const Photos<G>& photos, const Objects<G>& objects) const {
-    return std::visit([&](const auto& net) { return net.losses(photos, objects); }, layers_);
-  }
+  Losses<G> losses(const Photos<G>& photos, const Objects<G>& objects) const;
 
   template <class G>
-  Detections<G> detections(const Photos<G>& photos, const SelectionRules& rules) const {
-    return std::visit([&](const auto& net) { return net.detections(photos, rules); }, layers_);
-  }
+  Detections<G> detections(const Photos<G>& photos, const SelectionRules& rules) const;
 
   /// What `bench infer` times, which follows each model's peer: ATSS up to its head's outputs, and the others whole.
   template <class G>
@@ -73,4 +70,44 @@ class DetectorNet {
   Variant layers_;
 };
 
-}  // namespace cli
+// These two hold every op and kernel. They are not inline, so a program may compile them in a file of their own.
+
+template <class G>
+Losses<G> DetectorNet::losses(const Photos<G>& photos, const Objects<G>& objects) const {
+  return std::visit([&](const auto& net) { return net.losses(photos, objects); }, layers_);
+}
+
+template <class G>
+Detections<G> DetectorNet::detections(const Photos<G>& photos, const SelectionRules& rules) const {
+  return std::visit([&](const auto& net) { return net.detections(photos, rules); }, layers_);
+}
+
+/// By name. Each takes the number of classes.
+inline const std::map<std::string, std::function<DetectorNet(int)>>& detector_makers() {
+  static const std::map<std::string, std::function<DetectorNet(int)>> makers = {
+      {"atss-r50", atss_r50},
+      {"atss-r18", atss_r18},
+      {"atss-mobile", atss_mobile},
+      {"retinanet-r50", retinanet_r50},
+      {"retinanet-mobile", retinanet_mobile},
+      {"fsaf-r50", fsaf_r50},
+      {"fsaf-mobile", fsaf_mobile},
+      {"faster-rcnn-r50", faster_rcnn_r50},
+      {"faster-rcnn-mobile", faster_rcnn_mobile},
+      {"cascade-rcnn-r50", cascade_rcnn_r50},
+      {"cascade-rcnn-mobile", cascade_rcnn_mobile},
+      {"libra-rcnn-r50", libra_rcnn_r50},
+      {"libra-rcnn-mobile", libra_rcnn_mobile},
+      {"hrnet-w18", hrnet_w18},
+      {"hrnet-w32", hrnet_w32},
+      {"hrnet-mobile", hrnet_mobile},
+  };
+  return makers;
+}
+
+inline DetectorNet make_detector(const std::string& name, int classes) {
+  require(detector_makers().contains(name), "there is no detector named '", name, "'");
+  return detector_makers().at(name)(classes);
+}
+
+}  // namespace pomona

@@ -1,0 +1,7 @@
+#include "on_cpu.hpp"
+
+namespace pomona {
+
+POMONA_DETECTORS(, Cpu);
+
+}  // namespace pomona
