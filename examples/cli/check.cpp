@@ -2,6 +2,7 @@
 
 #include "pomona/core/prefetch.hpp"
 #include "pomona/data/read_photo.hpp"
+#include "pomona/predict/tiles.hpp"
 #include "pomona/report/picture.hpp"
 #include "progress.hpp"
 
@@ -45,16 +46,25 @@ Image labelled_picture(const MaskedPhoto& photo) {
   return image;
 }
 
+/// As `stem`.jpg, or as a grid of tiles that are named after their corners.
+void write_picture(const Path& stem, const Image& picture, int tile) {
+  if (tile == 0) return write_image(stem.string() + ".jpg", picture);
+  const Tiling tiles = Tiling::at_scale(picture.size(), 1, tile, 0);
+  for (Index i = 0; i < tiles.count(); ++i) {
+    write_image(text(stem.string(), "_x", tiles[i].left, "_y", tiles[i].top, ".jpg"), crop(picture, tiles[i]));
+  }
+}
+
 /// A label file's names may hold any folders, so pictures are numbered and keep only the last component.
 template <class AnyDataset>
-void draw_labels(const AnyDataset& dataset, const Path& folder) {
+void draw_labels(const AnyDataset& dataset, const Path& folder, int tile) {
   const Index count = std::ssize(dataset.photos);
   const auto digits = static_cast<int>(text(count).size());
   Prefetch<bool> pictures(count, decoding_threads() - 1, [&](Index i) {
     const std::string& name = dataset.photos[i].name;
     const std::string stem = Path(name.substr(name.find_last_of("/\\") + 1)).stem().string();
-    write_image(folder / text(std::setfill('0'), std::setw(digits), i + 1, '-', stem, ".jpg"),
-                labelled_picture(dataset.photos[i]));
+    write_picture(folder / text(std::setfill('0'), std::setw(digits), i + 1, '-', stem),
+                  labelled_picture(dataset.photos[i]), tile);
     return true;
   });
   Progress progress("drawing");
@@ -118,14 +128,15 @@ Outcome report_sets(const std::vector<NamedSet<AnyDataset>>& sets) {
 }
 
 template <class AnyDataset>
-Outcome check_sets(const std::vector<NamedSet<AnyDataset>>& sets, const Path& out) {
+Outcome check_sets(const std::vector<NamedSet<AnyDataset>>& sets, const CheckArguments& arguments) {
+  const Path& out = arguments.out;
   Outcome outcome = report_sets(sets);
   if (out.empty()) return outcome;
   write_file(out / "check.json", json_text(outcome.figures) + '\n');
   for (std::size_t i = 0; i < sets.size(); ++i) {
     const std::string& split = sets[i].source.split;
     const std::string own = sets.size() == 1 ? "" : text(i + 1, split.empty() ? "" : "-", split);
-    draw_labels(sets[i].dataset, out / "pictures" / own);
+    draw_labels(sets[i].dataset, out / "pictures" / own, arguments.tile);
   }
   outcome.summary += "Pictures: " + (out / "pictures").string() + '\n';
   return outcome;
@@ -143,7 +154,7 @@ Outcome check_objects(const CheckArguments& arguments) {
       sets.push_back({data, read_data(data, /*bare_points=*/true)});
     }
   }
-  return check_sets(sets, arguments.out);
+  return check_sets(sets, arguments);
 }
 
 Outcome check_masks(const CheckArguments& arguments) {
@@ -153,7 +164,7 @@ Outcome check_masks(const CheckArguments& arguments) {
     data.labels = labels;
     sets.push_back({data, read_masks(data)});
   }
-  return check_sets(sets, arguments.out);
+  return check_sets(sets, arguments);
 }
 
 }  // namespace

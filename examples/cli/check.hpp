@@ -10,6 +10,7 @@ struct CheckArguments {
   /// How to read each of them.
   DataArguments data;
   bool masks = false;
+  int tile = 0;
   Path out;
 };
 

@@ -56,6 +56,11 @@ TEST_CASE_FIXTURE(test::Program, "check draws boxes and masks on the upright pho
   CHECK(boxes.pixel(100, 90)[2] > 150);
   CHECK(boxes.pixel(120, 100)[2] < 60);
 
+  json("check --tile 320 --out tiles" + quoted_case("16_labelme_exif6.json"));
+  const Image tile = read_image(path() / "tiles/pictures/1-row1_exif6_x320_y160.jpg");
+  REQUIRE(tile.size() == Extent{320, 320});
+  CHECK(tile.pixel(220, 170)[2] > 150);
+
   const auto masks = json("check --masks --out masks" + quoted_case("16_labelme_exif6.json"));
   CHECK(masks["classes"][1]["pixels"] == 4800);
   CHECK(read_image(path() / "masks/pictures/1-row1_exif6.jpg").pixel(120, 100)[2] > 120);

@@ -16,6 +16,9 @@ inline void add_check(Program& program) {
   parser.add_flag("--masks", arguments.masks, "Read LabelMe files as a segmenter would");
   add_classes(parser, arguments.data.classes, "The names of a mask's indices, background first, with commas between");
   parser.add_option("--out", arguments.out, "A folder for the labelled pictures and check.json");
+  parser.add_option("--tile", arguments.tile, "Draw the photos as tiles of this many pixels")
+      ->check(side_range)
+      ->needs("--out");
 }
 
 }  // namespace cli
