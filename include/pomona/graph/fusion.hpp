@@ -10,7 +10,8 @@
 
 namespace pomona {
 
-/// Each offer replaces the node that writes its output. What only that node needed goes too.
+/// Each offer replaces the node that writes its output, if nothing reads that node's other outputs. What only that node
+/// needed goes too.
 template <class Backend>
 void take_offers(std::vector<Node<Backend>>& nodes, std::vector<Node<Backend>> offers, std::vector<int>& readers) {
   std::vector<bool> released(readers.size());
@@ -19,7 +20,11 @@ void take_offers(std::vector<Node<Backend>>& nodes, std::vector<Node<Backend>> o
   };
   for (std::size_t i = nodes.size(); i-- > 0;) {
     Node<Backend>& node = nodes[i];
-    const auto offer = std::ranges::find(offers.rbegin(), offers.rend(), node.outputs, &Node<Backend>::outputs);
+    const auto offer = std::find_if(offers.rbegin(), offers.rend(), [&](const Node<Backend>& other) {
+      return other.outputs == std::vector{node.outputs[0]} &&
+             std::all_of(node.outputs.begin() + 1, node.outputs.end(),
+                         [&](int output) { return readers[output] == 0; });
+    });
     if (std::ranges::any_of(node.outputs, [&](int output) { return released[output]; }) &&
         std::ranges::all_of(node.outputs, [&](int output) { return readers[output] == 0; })) {
       release(std::exchange(node, {}));

@@ -92,7 +92,7 @@ struct DepthwiseMethod {
                        const Real* bias, const T* residual, Activation activation, T* destination,
                        const math::ConvExtras<T, Real>& /*extras*/) {
     const Shape strips = math::strips_of(math::ConvGather{geometry, pass}.destination());
-    with_window(geometry, [&]<int Size, int Stride> {
+    math::with_depthwise_window(geometry, [&]<int Size, int Stride> {
       s.launch(math::DepthwiseConvolve<T, Real, Size, Stride, pass>{strips, geometry, source, filter, bias, residual,
                                                                     activation, destination});
     });
@@ -102,7 +102,7 @@ struct DepthwiseMethod {
                                              const T* dy) {
     const Shape strips = math::strips_of(geometry.output);
     const ChunkSums<Real> sums = allocate_chunk_sums(s, strips, geometry.kernel * geometry.kernel);
-    with_window(geometry, [&]<int Size, int Stride> {
+    math::with_depthwise_window(geometry, [&]<int Size, int Stride> {
       s.launch(math::SumDepthwiseFilterGradient<T, Real, Size, Stride>{strips, geometry, x, dy, s.data(sums.partials)});
     });
     return sums;
@@ -112,15 +112,6 @@ struct DepthwiseMethod {
                     math::Sink<Real> filter) {
     s.launch_with_others(math::TotalChannels<Real>{geometry.patch_size(), read_term(s, sums, geometry.input.channels),
                                                    filter, sums.terms});
-  }
-
- private:
-  static void with_window(const math::ConvGeometry& geometry, auto&& body) {
-    if (geometry.kernel == 3) {
-      geometry.stride == 1 ? body.template operator()<3, 1>() : body.template operator()<3, 2>();
-    } else {
-      geometry.stride == 1 ? body.template operator()<5, 1>() : body.template operator()<5, 2>();
-    }
   }
 };
 

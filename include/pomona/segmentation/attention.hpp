@@ -7,7 +7,6 @@
 #include "pomona/ops/attention_gates.hpp"
 #include "pomona/ops/channel_gate.hpp"
 #include "pomona/ops/fused_attention.hpp"
-#include "pomona/ops/resize.hpp"
 #include "pomona/segmentation/conv_block.hpp"
 
 namespace pomona {
@@ -32,8 +31,7 @@ class Attention {
     Tensor<G> y = relu(project_(x));
     if (!channel_gate_) return y;
     y = attention_gates(name_, y, (*channel_gate_)(global_mean(x)), spatial_gate_);
-    if constexpr (FusingBackend<typename G::Backend> && !G::training) {
-      y = resize_concatenate<G>(name_, {y});  // A copy, since an offer cannot replace an op with three outputs.
+    if constexpr (FusingBackend<typename G::Backend>) {
       offer_attention(x, {project_.parameters(), channel_gate_->parameters(), spatial_gate_}, y);
     }
     return y;
