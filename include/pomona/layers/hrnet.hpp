@@ -71,13 +71,14 @@ class HrNet {
     }
   };
 
-  HrNet(const Scope& scope, const Config& config) : width_(checked_width(scope, "width", config.width)) {
-    const int stem = checked_width(scope, "stem_width", config.stem_width);
+  HrNet(const Scope& scope, const Config& config)
+      : width_(checked_width(scope, "width", config.width)),
+        stem_(scope / "conv1", scope / "bn1", checked_width(scope, "stem_width", config.stem_width)),
+        second_conv_(scope / "conv2", scope / "bn2", {config.stem_width, config.stem_width, 3, 2}) {
+    const int stem = config.stem_width;
     for (const int count : {config.blocks, config.modules[0], config.modules[1], config.modules[2]}) {
       require(count >= 1 && count <= 16, scope.name(), ": blocks and modules come 1 to 16 at a time, not ", count);
     }
-    stem_.emplace_back(scope / "conv1", scope / "bn1", ConvOptions{3, stem, 3, 2});
-    stem_.emplace_back(scope / "conv2", scope / "bn2", ConvOptions{stem, stem, 3, 2});
     for (int block = 0; block < config.blocks; ++block) {
       first_stage_.emplace_back(scope / "layer1" / block,
                                 ResidualBlock::Options{block == 0 ? stem : 4 * stem, stem, 4 * stem, 1, true});
@@ -95,7 +96,7 @@ class HrNet {
 
   template <class G>
   PerStage<Tensor<G>> operator()(Tensor<G> image) const {
-    Tensor<G> coarsest = relu(run_path(stem_, image));
+    Tensor<G> coarsest = relu(second_conv_(stem_(image)));
     for (const ResidualBlock& block : first_stage_) coarsest = block(coarsest);
     std::vector<Tensor<G>> maps;
     for (int branch = 0; branch < 4; ++branch) {
@@ -113,7 +114,8 @@ class HrNet {
 
  private:
   int width_;
-  std::vector<ConvNorm> stem_;
+  Stem<math::HrNetStem> stem_;
+  ConvNorm second_conv_;
   std::vector<ResidualBlock> first_stage_;
   std::vector<ConvNorm> new_branches_;
   PerStage<std::vector<HrModule>> stages_;
