@@ -70,3 +70,6 @@ if(POMONA_TESTS AND TARGET pomona_cuda AND gpu_benchmarks)
   cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${PROJECT_SOURCE_DIR}]]
                                            CALL add_dependencies gpu_programs ${gpu_benchmarks})")
 endif()
+
+add_executable(scoring_bench scoring.cpp)
+target_link_libraries(scoring_bench PRIVATE pomona)

@@ -43,7 +43,7 @@ class Cudnn : public pomona::Cuda {
 
  public:
   static constexpr bool heeds_conv_extras = false;
-  static constexpr bool fuses_into_convolutions = false;
+  static constexpr bool fuses_layers = false;
 
   std::string name() const { return pomona::Cuda::name() + ", with cuDNN's convolutions"; }
 

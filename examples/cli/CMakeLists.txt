@@ -21,7 +21,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "cuda\\.cpp$")
 add_executable(pomona_cli ${cli_sources})
 set_target_properties(pomona_cli PROPERTIES OUTPUT_NAME pomona)
-target_link_libraries(pomona_cli PRIVATE pomona_detectors pomona_masks CLI11::CLI11)
+target_link_libraries(pomona_cli PRIVATE pomona_detectors pomona_labels CLI11::CLI11)
 set_source_files_properties(models.cpp PROPERTIES
   COMPILE_DEFINITIONS POMONA_BUNDLED_MODEL="${PROJECT_SOURCE_DIR}/data/apples.safetensors")
 if(TARGET pomona_cuda)

@@ -76,11 +76,19 @@ Outcome score(const Dataset& dataset, const PerPhoto& detections, float count_th
   return outcome;
 }
 
-Outcome score(const SegmenterNet& net, const MaskDataset& dataset, const Engine& engine) {
+Outcome score(const SegmenterNet& net, const MaskDataset& dataset, const Engine& engine, const Processes& processes) {
   const AnySegmenter segmenter = engine.segmenter(net);
   Progress progress("segmenting");
-  const ConfusionMatrix confusion =
-      score_segmenter(segmenter, dataset, [&](Index done) { progress.update(done, std::ssize(dataset.photos)); });
+  const MaskDataset share{dataset.classes, processes.share_of(dataset.photos)};
+  const ConfusionMatrix own =
+      score_segmenter(segmenter, share, [&](Index done) { progress.update(done, std::ssize(share.photos)); });
+  ConfusionMatrix confusion(own.classes());
+  for (int truth = 0; truth < own.classes(); ++truth) {
+    for (int predicted = 0; predicted < own.classes(); ++predicted) {
+      for (const std::int64_t pixels : processes.join(std::vector{own.at(truth, predicted)}))
+        confusion.add(truth, predicted, pixels);
+    }
+  }
   Outcome outcome{{{"images", dataset.photos.size()},
                    {"classes", dataset.classes},
                    {"iou", Json::array()},
@@ -132,7 +140,7 @@ Outcome evaluate_model(const SegmenterNet& net, const EvalArguments& arguments, 
 Outcome evaluate_model(const DetectorNet& net, const EvalArguments& arguments, const AnyCorruption& corruption,
                        const Engine& engine) {
   const DetectorSettings& settings = net.settings;
-  Dataset dataset = with_classes(load_data(arguments.data), settings.classes);
+  Dataset dataset = with_classes(load_data(arguments.data, Use::scoring), settings.classes);
   if (corruption) dataset = corrupted(std::move(dataset), *corruption);
   make_folder(arguments.out);
   announce(engine);

@@ -22,6 +22,8 @@ Outcome evaluate(const EvalArguments& arguments, const Engine& engine);
 using PerPhoto = std::vector<std::vector<pomona::Detection>>;
 PerPhoto detect_all(const DetectorNet& net, const pomona::Dataset& dataset, const Engine& engine);
 Outcome score(const pomona::Dataset& dataset, const PerPhoto& detections, float count_threshold);
-Outcome score(const SegmenterNet& net, const pomona::MaskDataset& dataset, const Engine& engine);
+/// Each process segments a share of the photos.
+Outcome score(const SegmenterNet& net, const pomona::MaskDataset& dataset, const Engine& engine,
+              const pomona::Processes& processes = {});
 
 }  // namespace cli

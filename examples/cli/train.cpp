@@ -142,7 +142,7 @@ Outcome Training::train_segmenter() {
   }
   SegmenterNet net = make_segmenter(arguments.model, static_cast<int>(sets.train.classes.size()));
   Outcome outcome = train_and_save(net, sets.train);
-  if (!sets.test.photos.empty() && processes.rank == 0) append(outcome, "val", score(net, sets.test, engine));
+  if (!sets.test.photos.empty()) append(outcome, "val", score(net, sets.test, engine, processes));
   return outcome;
 }
 

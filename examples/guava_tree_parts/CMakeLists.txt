@@ -1,5 +1,5 @@
 add_executable(guava_tree_parts main.cpp)
-target_link_libraries(guava_tree_parts PRIVATE pomona_masks)
+target_link_libraries(guava_tree_parts PRIVATE pomona_labels)
 if(TARGET pomona_cuda)
   target_compile_definitions(guava_tree_parts PRIVATE WITH_CUDA)
   target_link_libraries(guava_tree_parts PRIVATE pomona_cuda)

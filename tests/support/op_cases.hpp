@@ -149,7 +149,7 @@ struct LabelledScene {
   explicit LabelledScene(OpBench<G>& b) : photos(b.graph, 3, {96, 128}), objects(b.graph, 3, 3) {
     b.give(photos.sizes, {{96, 128}, {50, 90}, {96, 20}});
     b.give(objects.counts, {{2, 3}, {1, 1}, {0, 0}});
-    b.give(objects.seed, {7});
+    b.give(objects.seed, {7, 0});
     std::vector<Target> targets{
         {{9, 5, 70.5, 62}, 2}, {{21, 3.5, 126, 94}, 0}, {{0, 60, 40, 96}, Target::crowd}, {{30, 2, 85, 47}, 1}};
     targets.resize(9);

@@ -31,6 +31,8 @@ class ConfusionMatrix {
     }
   }
 
+  void add(int truth, int predicted, std::int64_t pixels) { counts_.at(truth).at(predicted) += pixels; }
+
   int classes() const { return classes_; }
   std::int64_t at(int truth, int predicted) const { return counts_.at(truth).at(predicted); }
 

@@ -74,6 +74,13 @@ class Plan {
     runtime_->backend().upload(address(input), values.data(), values.size_bytes());
   }
 
+  /// Like write(), from the device's own memory.
+  template <class T>
+  void copy_in(const Value<T>& input, const std::byte* device) {
+    runtime_->backend().copy(address(input), device, sizeof(T) * input.shape.elements());
+  }
+
+  /// On a GPU it returns at once, and read() waits.
   void run() {
     bind();
     replay_();

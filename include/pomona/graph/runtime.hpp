@@ -15,7 +15,7 @@
 namespace pomona {
 
 template <class Backend>
-concept FusingBackend = Backend::fuses_into_convolutions;
+concept FusingBackend = Backend::fuses_layers;
 
 enum class Mode { inference, training };
 

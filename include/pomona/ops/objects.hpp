@@ -11,13 +11,13 @@ template <class G>
 struct Objects {
   Tensor<G, Target> targets;
   Tensor<G, math::BatchObjects::Counts> counts;
-  /// Decides what samplers choose.
+  /// Decides what samplers choose: a seed, and where these images start among those of all processes.
   Tensor<G, std::uint64_t> seed;
 
   Objects(G& graph, int batch, int capacity)
       : targets(graph.template input<Target>("objects", Shape::matrix(batch, capacity))),
         counts(graph.template input<math::BatchObjects::Counts>("object counts", Shape::vector(batch))),
-        seed(graph.template input<std::uint64_t>("seed", Shape{})) {}
+        seed(graph.template input<std::uint64_t>("seed", Shape::vector(2))) {}
 };
 
 template <class G>

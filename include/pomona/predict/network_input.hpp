@@ -55,14 +55,14 @@ struct PaddedPhotos {
   int count() const { return static_cast<int>(sizes.size()); }
 
   template <class G>
-  void write(Plan<G>& plan, const Photos<G>& photos) const {
+  void write(auto& plan, const Photos<G>& photos) const {
     plan.write(photos.rgb, rgb);
     plan.write(photos.sizes, sizes);
   }
 };
 
 template <class G>
-void write_photos(Plan<G>& plan, const Photos<G>& photos, std::span<const Image> images) {
+void write_photos(auto& plan, const Photos<G>& photos, std::span<const Image> images) {
   PaddedPhotos(images, photos.rgb.shape.extents[0]).write(plan, photos);
 }
 

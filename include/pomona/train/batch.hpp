@@ -33,6 +33,8 @@ struct ObjectBatch {
   std::vector<std::vector<Target>> labels;
   /// Decides what samplers choose.
   std::uint64_t seed = 0;
+  /// Where these images start among those of all processes.
+  std::uint64_t first_image = 0;
 
   /// Room for the fullest image, rounded up so that few batches need a plan of their own.
   int capacity() const {
@@ -47,7 +49,7 @@ struct ObjectBatch {
   }
 
   template <class G>
-  void write_labels(Plan<G>& plan, const Objects<G>& input, int classes) const {
+  void write_labels(auto& plan, const Objects<G>& input, int classes) const {
     const Index room = input.targets.shape.channels;
     require(labels.size() == images.size() && capacity() <= room,
             "a batch needs one list of objects for each image, within the graph's capacity");
@@ -65,7 +67,7 @@ struct ObjectBatch {
     }
     plan.write(input.targets, targets);
     plan.write(input.counts, counts);
-    plan.write(input.seed, std::vector{seed});
+    plan.write(input.seed, std::vector{seed, first_image});
   }
 };
 
@@ -84,7 +86,7 @@ struct MaskBatch {
   }
 
   template <class G>
-  void write_labels(Plan<G>& plan, const Labels<G>& input, int classes) const {
+  void write_labels(auto& plan, const Labels<G>& input, int classes) const {
     require(labels.size() == images.size(), "a batch needs one mask for each image");
     for (std::size_t i = 0; i < labels.size(); ++i) require_size(labels[i], images[i].size());
     const std::vector<std::uint8_t> padded = pad_together<Mask>(labels, input.shape, Mask::ignored);

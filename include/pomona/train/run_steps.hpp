@@ -57,14 +57,22 @@ void run_steps(Net& net, Backend backend, const Recipe& recipe, const Data& data
       options.on_step({step + 1, steps, recipe.rate_at(step, steps), history.at(step), step < first});
   };
   for (Index step = 0; step < first; ++step) report(step);
-  for (Index step = first; step < steps; ++step) {
+  const auto queue = [&](Index step) {
+    if (step == steps) return;
     BatchFor<Net> batch;
-    if constexpr (!SegmentationModel<Net>) batch.seed = random.fork("sample").fork(step).bits() + mix(first_image);
+    if constexpr (!SegmentationModel<Net>) {
+      batch.seed = random.fork("sample").fork(step).bits();
+      batch.first_image = first_image;
+    }
     for (auto& [image, labels] : samples.next(recipe.batch)) {
       batch.images.push_back(std::move(image));
       batch.labels.push_back(std::move(labels));
     }
-    history.add(trainer.step(batch, recipe.rate_at(step, steps)));
+    trainer.queue(batch);
+  };
+  queue(first);
+  for (Index step = first; step < steps; ++step) {
+    history.add(trainer.step(recipe.rate_at(step, steps), [&] { queue(step + 1); }));
     report(step);
     const bool stopping = processes.any(options.should_stop && options.should_stop());
     stopping || step + 1 == steps ? checkpoints.save_now(trainer, history) : checkpoints.save_if_due(trainer, history);

@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "pomona/graph/staging.hpp"
 #include "pomona/ops/minimize.hpp"
 #include "pomona/train/batch.hpp"
 #include "pomona/train/data_parallel.hpp"
@@ -40,7 +41,8 @@ struct RecordedLosses {
     return all;
   }
 
-  void write(Plan<G>& plan, const Batch& batch) const {
+  /// To a Plan or a Staging.
+  void write(auto& plan, const Batch& batch) const {
     write_photos(plan, photos, batch.images);
     batch.write_labels(plan, labels, classes);
   }
@@ -76,15 +78,28 @@ class Trainer {
   /// Forward, assignment, losses, backward and update: on a GPU, one CUDA graph. If a loss or gradient is not finite,
   /// this throws, and only live batch-norm statistics have changed.
   std::vector<NamedLoss> step(const Batch& batch, double learning_rate) {
+    queue(batch);
+    return step(learning_rate, [] {});
+  }
+
+  /// Uploads the next step's batch.
+  void queue(const Batch& batch) {
     // All processes run one plan: NCCL needs graphs that were captured together, and each waits for the slowest anyway.
     BatchShape shape = shape_of(batch);
     for (const auto& other : processes_.gather(std::vector{shape})) shape.include(other[0]);
     const Key key(shape.images, shape.padded.height, shape.padded.width, shape.capacity);
-    auto& [await_gradients, recorded, settings, plan] =
-        plans_.try_emplace(key, G(net_->parameters), *this, shape).first->second;
-    recorded.write(plan, batch);
+    queued_ = &plans_.try_emplace(key, G(net_->parameters), *this, shape).first->second;
+    queued_->recorded.write(staging_, batch);
+  }
+
+  /// A step on the queued batch. `meanwhile` is called while a GPU works, and may queue the next.
+  std::vector<NamedLoss> step(double learning_rate, const std::function<void()>& meanwhile) {
+    require(queued_ != nullptr, "a step needs a queued batch");
+    auto& [await_gradients, recorded, settings, plan] = *std::exchange(queued_, nullptr);
+    staging_.deliver(plan);
     plan.write(settings, std::vector{step_settings<Real>(steps_taken_, learning_rate, averaging_)});
     plan.run();
+    meanwhile();
 
     std::vector<NamedLoss> losses = summed(recorded.read(plan));
     const bool taken = runtime_.download(state_array<math::Verdict<Real>>(verdict_state, 1), 1)[0].finite;
@@ -181,6 +196,8 @@ class Trainer {
   Processes processes_;
   Runtime<Backend> runtime_;
   std::map<Key, Prepared> plans_;
+  Staging<G> staging_;
+  Prepared* queued_ = nullptr;
   Index steps_taken_ = 0;
 };
 

@@ -20,6 +20,7 @@ struct HostDevice {
   static void zero(void* device, std::size_t bytes) { std::memset(device, 0, bytes); }
   static void upload(void* device, const void* host, std::size_t bytes) { std::memcpy(device, host, bytes); }
   static void download(void* host, const void* device, std::size_t bytes) { std::memcpy(host, device, bytes); }
+  static void copy(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
   static void synchronize() {}
 
   /// Returns a function that repeats the launches which `work` makes.

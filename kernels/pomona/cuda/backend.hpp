@@ -41,7 +41,7 @@ class BasicCuda {
   static constexpr bool concurrent = true;
   static constexpr bool heeds_conv_extras = std::is_same_v<Element, Bf16>;
   /// Whether it has the kernels that do several layers at once.
-  static constexpr bool fuses_into_convolutions = std::is_same_v<Element, Bf16>;
+  static constexpr bool fuses_layers = std::is_same_v<Element, Bf16>;
 
   /// Whether there is a driver, and a device of compute capability 8.0 or later.
   static bool available() noexcept;
@@ -50,9 +50,10 @@ class BasicCuda {
   /// Uninitialised, and aligned to 256 bytes.
   std::shared_ptr<std::byte> allocate(std::size_t bytes) const;
   void zero(void* device, std::size_t bytes) const;
-  /// Both copies have finished when they return.
+  /// All three copies have finished when they return.
   void upload(void* device, const void* host, std::size_t bytes) const;
   void download(void* host, const void* device, std::size_t bytes) const;
+  void copy(void* to, const void* from, std::size_t bytes) const;
   void synchronize() const;
 
   /// Records `work` as one CUDA graph without running it, and returns a function that replays the graph. `work` may

@@ -66,6 +66,11 @@ void BasicCuda<ElementType>::download(void* host, const void* device, std::size_
 }
 
 template <class ElementType>
+void BasicCuda<ElementType>::copy(void* to, const void* from, std::size_t bytes) const {
+  cuda::open(*stream_).copy(to, from, bytes, cudaMemcpyDeviceToDevice);
+}
+
+template <class ElementType>
 void BasicCuda<ElementType>::synchronize() const {
   cuda::open(*stream_).synchronize();
 }

@@ -73,7 +73,7 @@ struct Shortcut {
   const T* packed_filter = nullptr;
 };
 
-/// What a convolution can also do on a back end with `fuses_into_convolutions`. A null pointer leaves a part out.
+/// What a convolution can also do on a back end with `heeds_conv_extras`. A null pointer leaves a part out.
 template <class T, class Real>
 struct ConvExtras {
   /// For a forward pass over one level.

@@ -35,7 +35,7 @@ struct DrawPriorities {
   Index count;
   Shape shape;
   SamplingRules rules;
-  const std::uint64_t* seed;
+  const std::uint64_t* seed;  ///< And after it, the number of this batch's first image.
   const AnchorTarget* targets;
   float* priorities;  ///< [image][positives, negatives][index in image]
 
@@ -56,7 +56,8 @@ struct DrawPriorities {
   }
 
   POMONA_HD int draw(int round, int image, const AnchorTarget& target) const {
-    const std::uint64_t key = mix(mix(*seed + static_cast<std::uint64_t>(2 * rules.stream + round)) + image);
+    const std::uint64_t key =
+        mix(mix(seed[0] + static_cast<std::uint64_t>(2 * rules.stream + round)) + seed[1] + image);
     return static_cast<int>(mix(key + static_cast<std::uint32_t>(target.anchor)) >> (64 - draw_bits));
   }
 

@@ -1,4 +1,4 @@
-// A backbone's first layers as one kernel, for back ends with `fuses_into_convolutions`:
+// A backbone's first layers as one kernel, for back ends with `fuses_layers`:
 //     y = max_pool(activate(normalize(8-bit RGB) * filter + bias)), where the convolution has stride 2
 #pragma once
 

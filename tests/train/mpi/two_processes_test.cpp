@@ -3,6 +3,7 @@
 
 #include "../tiny_net.hpp"
 #include "pomona/models/atss.hpp"
+#include "pomona/models/rcnn.hpp"
 #include "pomona/train/mpi_processes.hpp"
 #include "support/distance.hpp"
 
@@ -36,7 +37,8 @@ void check_halves_match_whole(Net net, const BatchFor<Net>& whole) {
     trainer.store();
     return std::pair(losses, all_values(copy.parameters));
   };
-  const BatchFor<Net> half{both().share_of(whole.images), both().share_of(whole.labels)};
+  BatchFor<Net> half{both().share_of(whole.images), both().share_of(whole.labels)};
+  if constexpr (!SegmentationModel<Net>) half.first_image = both().rank * half.images.size();
   const auto expected = take_steps(whole, {});
   const auto actual = take_steps(half, both());
   CHECK(largest_difference(actual.first, expected.first) <= 1e-5);
@@ -64,6 +66,8 @@ TEST_CASE("two processes train a detector as one does, even if one of them sees 
     check_halves_match_whole(
         AtssResNet{{.depth = 18, .width = 4}, {.width = 8}, {.classes = 2, .tower_depth = 1, .norm_groups = 2}},
         four_photos(empty));
+    check_halves_match_whole(Rcnn<ResNet>{{18, 4}, rcnn_fpn(8), {.classes = 2, .hidden = 8, .samples = 16}},
+                             four_photos(empty));
   }
 }
 
