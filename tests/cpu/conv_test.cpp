@@ -115,9 +115,9 @@ TEST_CASE("direct convolution in bf16 matches the reference") {
 
 TEST_CASE("convolution in 8 bits is within the error of its codes") {
   for (const math::ConvGeometry& geometry :
-       {conv_geometry(Shape::map(2, {9, 11}, 67), 70, 1, 1), conv_geometry(Shape::map(1, {8, 7}, 64), 17, 1, 2),
-        conv_geometry(pyramid(1, {{9, 8}, {1, 3}}, 37), 24, 3, 2),
-        conv_geometry(Shape::map(1, {3, 2}, 1030), 9, 3, 1)}) {
+       {conv_geometry(Shape::map(2, {9, 11}, 67), 70, 1, 1), conv_geometry(Shape::map(1, {8, 7}, 64), 81, 1, 2),
+        conv_geometry(pyramid(1, {{9, 8}, {1, 3}}, 65), 64, 3, 2),
+        conv_geometry(Shape::map(1, {2, 2}, 1030), 64, 3, 1)}) {
     INFO(described(geometry));
     RealConvolution convolution{.gather = {geometry, math::ConvPass::forward}, .input_range = {-0.5, 1}};
     const Floats expected = convolution.on(Reference<float>{});

@@ -2,7 +2,9 @@
 // is folded into the packed filter and the bias, in training too.
 #pragma once
 
+#include "pomona/graph/input_ranges.hpp"
 #include "pomona/math/conv_gradients.hpp"
+#include "pomona/math/int8.hpp"
 #include "pomona/ops/conv_methods.hpp"
 #include "pomona/ops/norm.hpp"
 
@@ -16,6 +18,10 @@ struct ConvParameters {
 
 namespace ops {
 
+/// It takes math::PackLayerFilter.
+template <class Backend>
+concept CalibratingBackend = Backend::calibrates;
+
 /// It belongs to one lowering.
 template <class Backend, class Method>
 class ConvFilter {
@@ -25,7 +31,10 @@ class ConvFilter {
 
   ConvFilter(Schedule<Backend>& s, const math::ConvGeometry& geometry, const ConvParameters& conv,
              const std::optional<BatchNormParameters>& norm)
-      : geometry_(geometry), conv_(conv), norm_(norm), tables_(norm ? stored_norm_tables(s, *norm) : Buffer<Real>{}) {}
+      : geometry_(geometry), conv_(conv), norm_(norm), tables_(norm ? stored_norm_tables(s, *norm) : Buffer<Real>{}) {
+    require(!is_quantized(s.parameters()) || !s.any_learns(parameters()),
+            "an int8 model cannot be trained: train the model that it was made from, and quantize that");
+  }
 
   bool shifts() const { return conv_.bias || norm_; }
 
@@ -42,7 +51,17 @@ class ConvFilter {
     return s.read(s.template derive<typename Method::Packed>(
         text(gather.forward() ? "filter/" : "transposed filter/", geometry_.stride, '/', Method::layout(gather)),
         parameters(), Method::packed_size(gather), [&](auto* into) {
-          Method::pack(s, {gather, s.parameter(conv_.weight), folded(s).scale, into});
+          const math::PackFilter<typename Method::Packed, Real> filter{gather, s.parameter(conv_.weight),
+                                                                       folded(s).scale, into};
+          if constexpr (Method::dense && CalibratingBackend<Backend>) {
+            if (!s.any_learns(parameters())) {
+              const std::optional<ParameterId> range =
+                  find_input_range(s.parameters(), s.parameters()[conv_.weight].name);
+              return s.launch(math::PackLayerFilter<T, Real>{
+                  filter, static_cast<int>(conv_.weight), range && gather.forward() ? s.parameter(*range) : nullptr});
+            }
+          }
+          Method::pack(s, filter);
         }));
   }
 

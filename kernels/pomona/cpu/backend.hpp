@@ -1,6 +1,8 @@
 // The tuned CPU back end: xsimd vectors of the instruction set chosen at compile time, and OpenMP threads.
 #pragma once
 
+#include <functional>
+#include <span>
 #include <string>
 
 #include "pomona/core/error.hpp"
@@ -17,6 +19,10 @@ struct BasicCpu : cpu::HostDevice {
   using Real = RealType;
   using Element = ElementType;
   static constexpr bool heeds_conv_extras = true;
+  static constexpr bool calibrates = std::is_same_v<Element, Bf16>;
+
+  /// If set, it is shown the input of each dense layer of a back end that calibrates.
+  std::function<void(int layer, std::span<const Element> input)> observer;
 
   static std::string name() { return text("CPU, ", omp_get_max_threads(), " threads"); }
 
@@ -27,6 +33,14 @@ struct BasicCpu : cpu::HostDevice {
   static int filter_layout(const math::ConvGather& gather) { return cpu::winograd::suits(gather) ? 1 : 0; }
   static int filter_gradient_splits(const math::ConvGeometry& geometry) {
     return cpu::filter_gradient_splits<Element, Real>(geometry);
+  }
+
+  template <class Out>
+  void launch(const math::Convolve<Element, Real, Out>& kernel) const {
+    const math::Shortcut<Element>& shortcut = kernel.extras.shortcut;
+    observe(kernel.packed_filter, kernel.gather.source(), kernel.source);
+    observe(shortcut.packed_filter, shortcut.geometry.input, shortcut.source);
+    cpu::run(kernel);
   }
 
   static void launch(const math::Nms& kernel) { cpu::nms(kernel); }
@@ -44,6 +58,13 @@ struct BasicCpu : cpu::HostDevice {
     } else {
       cpu::traverse<Real>(kernel);
     }
+  }
+
+ private:
+  void observe(const Element* filter, const Shape& shape, const Element* input) const {
+    if (!observer || !input) return;
+    if (const int layer = cpu::FilterHeader::of(filter).layer; layer >= 0)
+      observer(layer, {input, input + shape.elements()});
   }
 };
 

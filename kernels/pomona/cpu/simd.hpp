@@ -12,6 +12,14 @@
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #pragma GCC diagnostic ignored "-Wuninitialized"
 #endif
+#if defined(__AVX512BW__) && !defined(__OPTIMIZE__) && !defined(__clang__)
+// In a debug build these two are macros, whose casts refuse what xsimd 8.1 gives them.
+#include <immintrin.h>
+#undef _mm512_mask_blend_epi8
+#undef _mm512_mask_blend_epi16
+#define _mm512_mask_blend_epi8(mask, a, b) _mm512_mask_mov_epi8(a, mask, b)
+#define _mm512_mask_blend_epi16(mask, a, b) _mm512_mask_mov_epi16(a, mask, b)
+#endif
 #include <xsimd/xsimd.hpp>
 #pragma GCC diagnostic pop
 

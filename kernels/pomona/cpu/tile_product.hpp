@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <type_traits>
 
 #include "pomona/cpu/dot_products.hpp"
@@ -35,25 +36,25 @@ struct Panels {
   }
 };
 
-/// Memory that is needed soon. A tile fetches a little with each step, since a burst of fetches would stall it.
+/// Memory that is needed soon, or none. A tile fetches a little every few steps, since a burst would stall it.
 struct Lookahead {
   std::uintptr_t address = 0;
-  Index step = 0;
+  Index bytes_per_step = 0;
 
-  /// The `part`th of `parts` equal shares of `count` elements, over `depth` steps.
+  /// `count` elements from `first` on, over this many steps. They need not exist, and a null array has none.
   template <class T>
-  static Lookahead over(const T* start, Index count, Index depth, int part = 0, int parts = 1) {
-    const Index share = count * Index{sizeof(T)} / parts;
-    return {reinterpret_cast<std::uintptr_t>(start) + share * part,
-            std::min<Index>(divide_up(share, depth), cache_line)};
+  static Lookahead over(const T* array, Index first, Index count, Index steps) {
+    constexpr Index size = sizeof(T);
+    return {reinterpret_cast<std::uintptr_t>(array) + first * size, array ? divide_up(count * size, steps) : 0};
   }
 
-  Lookahead from(const void* start) const { return {reinterpret_cast<std::uintptr_t>(start), step}; }
-  Lookahead after(Index steps) const { return {address + steps * step, step}; }
+  Lookahead after(Index steps) const { return {address + steps * bytes_per_step, bytes_per_step}; }
 
-  [[gnu::always_inline]] void advance() {
-    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
-    address += step;
+  [[gnu::always_inline]] void advance(Index steps) {
+    const std::uintptr_t end = address + steps * bytes_per_step;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    for (; address < end; address += cache_line) __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
+    address = end;
   }
 };
 
@@ -77,27 +78,18 @@ struct Tile {
   }
 
   /// sums[r] += the group at row_starts[r][first + i * step] times panel[i], for each i below `depth`.
-  template <std::same_as<Lookahead>... Lookaheads>
   [[gnu::always_inline]] void accumulate(const Operand* const* row_starts, Index first, Index step,
-                                         const Operand* panel, Index depth, Lookaheads... ahead) {
+                                         const Operand* panel, Index depth, std::span<Lookahead> lookaheads = {}) {
     const Operand* starts[rows];
     POMONA_UNROLL
     for (int r = 0; r < rows; ++r) starts[r] = row_starts[r];
-    for (Index i = first; i < first + depth * step; i += step, panel += width * Product::group) {
-      Vector columns[vectors];
-      POMONA_UNROLL
-      for (Index v = 0; v < vectors; ++v) {
-        columns[v] = Vector::load_unaligned(reinterpret_cast<const Sum*>(panel) + v * lanes);
-      }
-      // Taller tiles need the registers for their rows.
-      if constexpr (rows <= 8) (ahead.advance(), ...);
-      POMONA_UNROLL
-      for (int r = 0; r < rows; ++r) {
-        Sum group;
-        std::memcpy(&group, starts[r] + i, sizeof group);
-        const Vector element(group);
-        POMONA_UNROLL
-        for (int v = 0; v < vectors; ++v) sums[r][v] = Product::add(element, columns[v], sums[r][v]);
+    constexpr Index steps_between_fetches = 16;
+    for (Index i = first; depth > 0;) {
+      const Index steps = lookaheads.empty() ? depth : std::min(depth, steps_between_fetches);
+      depth -= steps;
+      for (Lookahead& lookahead : lookaheads) lookahead.advance(steps);
+      for (const Index end = i + steps * step; i < end; i += step, panel += width * Product::group) {
+        add_products(starts, i, reinterpret_cast<const Sum*>(panel));
       }
     }
   }
@@ -113,6 +105,21 @@ struct Tile {
     for (Index r = 0; r < rows; ++r) {
       POMONA_UNROLL
       for (Index v = 0; v < vectors; ++v) visit(sums[r][v], r, v * lanes);
+    }
+  }
+
+ private:
+  [[gnu::always_inline]] void add_products(const Operand* const (&starts)[rows], Index offset, const Sum* step) {
+    Vector columns[vectors];
+    POMONA_UNROLL
+    for (Index v = 0; v < vectors; ++v) columns[v] = Vector::load_unaligned(step + v * lanes);
+    POMONA_UNROLL
+    for (int r = 0; r < rows; ++r) {
+      Sum group;
+      std::memcpy(&group, starts[r] + offset, sizeof group);
+      const Vector element(group);
+      POMONA_UNROLL
+      for (int v = 0; v < vectors; ++v) sums[r][v] = Product::add(element, columns[v], sums[r][v]);
     }
   }
 };

@@ -104,7 +104,7 @@ void traverse(const Kernel& kernel) {
                     [&](Index begin, Index end) { sum_channels<Real>(kernel, begin, end); });
   } else if constexpr (Kernel::traversal == sum_over_pixels) {
     sum_chunks<Real, math::Chunk>(kernel);
-  } else {
+  } else if (kernel.groups > 0) {
     parallel_ranges(kernel.groups, Index{kernel.groups} * kernel.length(0), [&](Index begin, Index end) {
       for (Index group = begin; group < end; ++group) sum_group<Real>(kernel, static_cast<int>(group));
     });

@@ -25,10 +25,6 @@ struct InputCodes {
   }
 };
 
-/// Whether 8 bits are worth their error. Shallow or narrow layers are bound by memory instead, and are the most
-/// delicate.
-inline bool suits_int8(Index inputs, Index outputs) { return inputs >= 64 && outputs >= 64; }
-
 /// PackFilter for the forward pass of a layer that a back end may calibrate, or multiply in 8 bits.
 template <class T, class Real>
 struct PackLayerFilter {

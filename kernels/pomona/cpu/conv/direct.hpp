@@ -43,6 +43,8 @@ class DirectBlocks {
 
  private:
   static constexpr int group = Phase::group;
+  /// A filter of this many groups stays in the second-level cache.
+  static constexpr Index resident_filter = 1 << 16;
 
   /// Fills rows_[filter row][pixel]. The first run of copies_ is padding.
   [[gnu::flatten]] void point_at_block(Index block) {
@@ -81,16 +83,38 @@ class DirectBlocks {
         }
         copy_until(length);
       }
+      const Index after = source.pixel(
+          {at.level, at.image, at.y * down.stride + down.offset + down.taps - 1, (at.x + length) * across.stride});
+      next_source_ = {after * source.channels, block_pixels * stride};
     });
-    source_ahead_ = nullptr;
-    if (down.taps == 1 && across.stride == 1 && gather_.phases_per_axis() == 1) {
-      source_ahead_ = source_ + std::min(first + block_pixels, places_.pixels()) * source.channels;
-    }
   }
 
   [[gnu::noinline, gnu::flatten]] void copy_windows(const Windows<T>& windows, int first, int row, Index count,
                                                     Operand* to) const {
     windows.copy(first, row, 0, count, Conversion(conversion_), to);
+  }
+
+  /// While the steps from `begin` to `end` are multiplied: the filter's next piece, and this panel's share of the next
+  /// block. Memory gives whole rows of that sooner than it would the panel's own columns.
+  [[gnu::noinline]] std::span<Lookahead> look_ahead(int panel, Index begin, Index end, int tiles,
+                                                    Lookahead (&all)[5]) const {
+    const Panels<Real>& panels = phase_.panels;
+    const Index steps = std::max<Index>(end - begin, 1) * tiles;
+    const Index step_size = Index{panels.width(panel)} * group;
+    Lookahead* last = all;
+    if (panels.padded_columns() * phase_.steps() > resident_filter) {
+      const bool wraps = end == phase_.steps() && panel + 1 == panels.count();
+      const Index next = wraps ? phase_.offset : phase_.panel_offset(panel) + end * step_size;
+      *last++ = Lookahead::over(filter_, next, (end - begin) * step_size, steps);
+    }
+    if (end < phase_.steps()) return {all, last};
+    const Index share = divide_up<Index>(next_source_.count, panels.count());
+    *last++ = Lookahead::over(source_, next_source_.first + panel * share, share, steps);
+    const Index next_result =
+        (destinations_[pixels_ - 1] + 1) * panels.columns + Index{panels.first(panel)} * block_pixels;
+    last =
+        std::ranges::copy(results_->lookaheads(next_result, Index{panels.used(panel)} * block_pixels, steps), last).out;
+    return {all, std::remove_if(all, last, [](const Lookahead& one) { return one.bytes_per_step == 0; })};
   }
 
   template <int vectors>
@@ -104,31 +128,19 @@ class DirectBlocks {
     const Index depth = phase_.steps();
     const Index row_steps = phase_.steps_per_row;
     const Index piece = row_steps <= 256 ? depth : std::min<Index>(row_steps, 1024);
-    constexpr int tiles = block_pixels / Sums::rows;
-    const int panels = phase_.panels.count();
     Index begin = 0;
     do {
       const Index end = std::min(begin + piece, depth);
       const Index first_row = begin / std::max<Index>(row_steps, 1);
-      const Index steps = std::max<Index>(end - begin, 1);
-      const Operand* next_piece =
-          end == depth && panel + 1 == panels ? filter_ + phase_.offset : filter + end * Sums::width * group;
-      Lookahead filter_ahead = Lookahead::over(next_piece, steps * Sums::width * group, steps * tiles);
-      Lookahead source_ahead = filter_ahead;
-      if (source_ahead_)
-        source_ahead =
-            Lookahead::over(source_ahead_, block_pixels * run_, depth * tiles, panel, panels).after(begin * tiles);
+      Lookahead ahead[5];
+      const std::span<Lookahead> lookaheads = look_ahead(panel, begin, end, block_pixels / Sums::rows, ahead);
       for (int pixel = 0; pixel < pixels_; pixel += Sums::rows) {
         block.pixels = destinations_ + pixel;
         block.count = std::min(Sums::rows, pixels_ - pixel);
-        if (end == depth) results_->prefetch(block);
         Sums tile(begin > 0 ? unfinished + pixel * Sums::width : nullptr);
         for (Index row = first_row, at = begin; at < end; at = ++row * row_steps) {
-          const Index count = std::min(end, (row + 1) * row_steps) - at;
           tile.accumulate(rows_ + row * block_pixels + pixel, (at - row * row_steps) * group, group,
-                          filter + at * Sums::width * group, count, filter_ahead, source_ahead);
-          filter_ahead = filter_ahead.after(count);
-          source_ahead = source_ahead.after(count);
+                          filter + at * Sums::width * group, std::min(end, (row + 1) * row_steps) - at, lookaheads);
         }
         if (end < depth) {
           tile.store(unfinished + pixel * Sums::width);
@@ -155,8 +167,10 @@ class DirectBlocks {
   Index run_ = phase_.steps_per_row * group;
   Operand* copies_ = nullptr;
   const Operand** rows_ = nullptr;
-  /// The next block of a pointwise convolution's source, which is one stretch of memory.
-  const T* source_ahead_ = nullptr;
+  /// The elements that follow the last window, which the next block is likely to read.
+  struct {
+    Index first, count;
+  } next_source_{};
   int pixels_ = 0;
   Index destinations_[block_pixels] = {};
 };

@@ -29,7 +29,10 @@ class DirectGradientBlocks {
       arrange_gradients(kernel_.output_gradient + first * outputs_);
       for (int panel = first_panel; panel < end_panel; ++panel) {
         gather_patches(first, panel);
-        tasks_.panels.with_vectors(panel, [&](auto vectors) { multiply<vectors()>(panel, gradient, first > begin); });
+        tasks_.panels.with_vectors(panel, [&](auto vectors) {
+          multiply<vectors()>(panel, gradient, first > begin,
+                              {first + pixels_, panel - first_panel, end_panel - first_panel});
+        });
       }
     }
   }
@@ -39,6 +42,17 @@ class DirectGradientBlocks {
   static constexpr int group = DotProduct<Operand>::group;
   static constexpr int block_pixels = 256 * group;
   static constexpr Index band_size = Index{block_pixels} * output_band;
+
+  /// While a thread multiplies one of its panels, it fetches that share of its next block.
+  struct NextBlock {
+    Index first_pixel;
+    int share, shares;
+
+    Lookahead of(const T* map, Index per_pixel, Index steps) const {
+      const Index count = divide_up<Index>(block_pixels * per_pixel, shares);
+      return Lookahead::over(map, first_pixel * per_pixel + share * count, count, steps);
+    }
+  };
 
   /// Makes them [band][step][output][group]. A few channels are one band as they lie.
   [[gnu::flatten]] void arrange_gradients(const T* dy) {
@@ -106,12 +120,16 @@ class DirectGradientBlocks {
   }
 
   template <int vectors>
-  [[gnu::flatten]] void multiply(int panel, Real* gradient, bool add) const {
+  [[gnu::flatten]] void multiply(int panel, Real* gradient, bool add, NextBlock next) const {
     using Sums = Tile<Operand, vectors>;
     const Index patch = tasks_.panels.columns;
     const int used = tasks_.panels.used(panel);
     const Index depth = divide_up(pixels_, Index{group});
-    const Lookahead pace = Lookahead::over(gradients_, band_size, depth * (output_band / Sums::rows));
+    const Index band_elements = pixels_ * band_;
+    const Index steps = depth * divide_up(outputs_, Sums::rows);
+    const bool pointwise = kernel_.geometry.kernel == 1 && kernel_.geometry.stride == 1;
+    Lookahead ahead[3] = {next.of(kernel_.output_gradient, outputs_, steps),
+                          next.of(pointwise ? kernel_.input : nullptr, patch, steps)};
     for (int k = 0; k < outputs_; k += Sums::rows) {
       const int rows = std::min(Sums::rows, outputs_ - k);
       Real* corner = gradient + k * patch + tasks_.panels.first(panel);
@@ -123,9 +141,10 @@ class DirectGradientBlocks {
       }
       alignas(cache_line) Real sums[Sums::rows * Sums::width];
       Sums tile(nullptr);
-      // After the last band comes the next block, if the gradients are read where they lie.
-      tile.accumulate(starts, 0, Index{band_} * group, patches_, depth,
-                      pace.from(band + pixels_ * band_).after(k % band_ / Sums::rows * depth));
+      if (k % band_ == 0)
+        ahead[2] = Lookahead::over(k + band_ < outputs_ ? band : nullptr, band_size, band_elements,
+                                   depth * (output_band / Sums::rows));
+      tile.accumulate(starts, 0, Index{band_} * group, patches_, depth, ahead);
       tile.store(sums);
       for_each_lanes<Real>(used, [&]<class Lanes>(Lanes /*lanes*/, int column) {
         for (int r = 0; r < rows; ++r) {

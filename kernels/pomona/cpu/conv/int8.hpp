@@ -8,6 +8,12 @@
 
 namespace pomona::cpu {
 
+/// Whether 8 bits are worth their error. Shallow or narrow layers are bound by memory instead, and are the most
+/// delicate.
+inline bool suits_int8(const math::ConvGather& gather) {
+  return gather.source().channels >= 64 && gather.destination().channels >= 64;
+}
+
 /// A packed filter is a table of scales, a table of offsets, and then the codes.
 class Int8Filter {
  public:

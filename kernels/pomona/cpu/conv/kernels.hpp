@@ -49,7 +49,7 @@ void run(const math::PackLayerFilter<T, Real>& kernel) {
   if (winograd::suits(gather)) {
     header.method = ConvMethod::winograd;
     winograd::pack_filter(filter, static_cast<winograd::OperandFor<T, Real>*>(body));
-  } else if (runs_int8<T> && kernel.input_range) {
+  } else if (runs_int8<T> && kernel.input_range && suits_int8(gather)) {
     if constexpr (runs_int8<T>) {
       header.method = ConvMethod::int8;
       header.input = math::InputCodes::over(kernel.input_range[0], kernel.input_range[1]);

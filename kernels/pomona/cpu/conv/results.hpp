@@ -1,7 +1,9 @@
 // The end of a convolution on a CPU: its sums, still in the first-level cache, become the destination's pixels.
 #pragma once
 
-#include "pomona/cpu/simd.hpp"
+#include <array>
+
+#include "pomona/cpu/tile_product.hpp"
 #include "pomona/math/conv.hpp"
 #include "pomona/math/pyramid.hpp"
 
@@ -19,8 +21,8 @@ struct ResultBlock {
 template <class Real>
 class Results {
  public:
-  /// What write() needs then arrives while the sums are being made.
-  virtual void prefetch(ResultBlock block) const = 0;
+  /// The maps that write() will need for some elements of the destination.
+  virtual std::array<Lookahead, 3> lookaheads(Index first, Index count, Index steps) const = 0;
   /// `sums` has a row for each pixel, and may be overwritten.
   virtual void write(ResultBlock block, Real* sums, Index pitch) const = 0;
 
@@ -33,15 +35,10 @@ class ConvResults final : public Results<Real> {
  public:
   explicit ConvResults(const math::Convolve<T, Real, Out>& kernel) : kernel_(kernel) {}
 
-  void prefetch(ResultBlock block) const override {
-    for (int i = 0; i < block.count; ++i) {
-      const Index first = block.pixels[i] * shape_.channels + block.first_channel;
-      for (Index element = first; element < first + block.channels; element += cache_line / sizeof(Out)) {
-        __builtin_prefetch(kernel_.destination + element, 1);
-        if (kernel_.residual) __builtin_prefetch(kernel_.residual + element);
-        if (kernel_.extras.relu_output) __builtin_prefetch(kernel_.extras.relu_output + element);
-      }
-    }
+  std::array<Lookahead, 3> lookaheads(Index first, Index count, Index steps) const override {
+    return {Lookahead::over(kernel_.destination, first, count, steps),
+            Lookahead::over(kernel_.residual == kernel_.destination ? nullptr : kernel_.residual, first, count, steps),
+            Lookahead::over(kernel_.extras.relu_output, first, count, steps)};
   }
 
   [[gnu::flatten]] void write(ResultBlock block, Real* sums, Index pitch) const override {
@@ -52,19 +49,21 @@ class ConvResults final : public Results<Real> {
     Out* destination = kernel_.destination;
     const Activation activation = kernel_.activation;
     const Index channels = shape_.channels;
-    for_each_lanes<Real>(block.channels, [&]<class Lanes>(Lanes /*lanes*/, int column) {
-      using Value = typename Lanes::Value;
-      const int channel = block.first_channel + column;
-      const Value shift = bias ? Lanes::load(bias + channel) : Value(0);
-      for (int i = 0; i < block.count; ++i) {
-        const Index element = block.pixels[i] * channels + channel;
-        Value value = Lanes::load(sums + i * pitch + column) + shift;
-        if (residual) value += Lanes::load(residual + element);
-        value = math::activate(activation, value);
-        if (relu_output) value = math::activation_gradient(Activation::relu, Lanes::load(relu_output + element), value);
-        Lanes::store(destination + element, value);
-      }
-    });
+    for_each_lanes<Real>(
+        block.channels, [=]<class Lanes>(Lanes /*lanes*/, int column) __attribute__((always_inline)) {
+          using Value = typename Lanes::Value;
+          const int channel = block.first_channel + column;
+          const Value shift = bias ? Lanes::load(bias + channel) : Value(0);
+          for (int i = 0; i < block.count; ++i) {
+            const Index element = block.pixels[i] * channels + channel;
+            Value value = Lanes::load(sums + i * pitch + column) + shift;
+            if (residual) value += Lanes::load(residual + element);
+            value = math::activate(activation, value);
+            if (relu_output)
+              value = math::activation_gradient(Activation::relu, Lanes::load(relu_output + element), value);
+            Lanes::store(destination + element, value);
+          }
+        });
   }
 
  private:

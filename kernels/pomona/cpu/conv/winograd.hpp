@@ -28,7 +28,7 @@ class Blocks {
     const MapTiles<SourceTransform, T, Real> transform_source(shape_, source_, 0);
     const Index most_rows = divide_up(units_, blocks_) * unit;
     point_pitch_ = staggered<Operand>(most_rows * layout_.depth);
-    transformed_ = thread_scratch<Operand>(1, (points + 1) * point_pitch_);
+    transformed_ = thread_scratch<Operand>(1, points * point_pitch_);
     sums_ = thread_scratch<Real>(2, (most_rows + tile_rows(1)) * sums_pitch);
     if constexpr (scaled) steps_ = thread_scratch<Real>(3, most_rows * padded_points);
     const int panels = layout_.panels.count();
@@ -105,26 +105,24 @@ class Blocks {
     const Index depth = channels / Layout::group;
     const Index point_size = channels * Sums::width;
     const Operand* filter = filter_ + layout_.panel_offset(panel);
-    const int row_tiles = divide_up(tiles_, Sums::rows);
-    const Lookahead filter_pace = Lookahead::over(filter, point_size, depth * row_tiles);
-    const Lookahead rows_pace = Lookahead::over(transformed_, Sums::rows * channels, depth);
+    const Index steps = depth * divide_up(tiles_, Sums::rows);
     for (Index point = 0; point < points; ++point, filter += point_size) {
       const Operand* rows = transformed_ + point * point_pitch_;
+      Lookahead next_point[] = {Lookahead::over(filter, point_size, point_size, steps),
+                                Lookahead::over(rows, point_pitch_, tiles_ * channels, steps)};
       for (Index first = 0; first < tiles_; first += Sums::rows) {
         const Operand* starts[Sums::rows];
         for (Index r = 0; r < Sums::rows; ++r) starts[r] = rows + std::min<Index>(first + r, tiles_ - 1) * channels;
         Sums tile(nullptr);
-        tile.accumulate(starts, 0, Layout::group, filter, depth,
-                        filter_pace.from(filter + point_size).after(first / Sums::rows * depth),
-                        rows_pace.from(rows + point_pitch_ + first * channels));
+        tile.accumulate(starts, 0, Layout::group, filter, depth, next_point);
         Real* to = sums_ + first * sums_pitch + point * widest;
         if constexpr (scaled) {
           const Real* scales =
               reinterpret_cast<const Real*>(filter_ + layout_.scales_offset(panel)) + point * Sums::width;
-          const Real* steps = steps_ + point;
+          const Real* row_steps = steps_ + point;
           const Index last = tiles_ - 1;
           tile.for_each_sum([&](const auto& sum, Index r, Index column) {
-            const Value step(steps[std::min(first + r, last) * padded_points]);
+            const Value step(row_steps[std::min(first + r, last) * padded_points]);
             Lanes::store(to + r * sums_pitch + column, to_float(sum) * step * Lanes::load(scales + column));
           });
         } else {
@@ -148,6 +146,15 @@ class Blocks {
     return inside;
   }
 
+  void prefetch(ResultBlock block) const {
+    // A step is an element.
+    for (const Lookahead& map : results_->lookaheads(0, 1, 1)) {
+      for (int i = 0; map.bytes_per_step > 0 && i < block.count; ++i) {
+        map.after(block.pixels[i] * layout_.panels.columns + block.first_channel).advance(block.channels);
+      }
+    }
+  }
+
   [[gnu::flatten]] void write_results(int panel) const {
     constexpr int area = tile_side * tile_side;
     const int first_channel = layout_.panels.first(panel);
@@ -159,7 +166,7 @@ class Blocks {
       const Extent inside = next;
       if (tile + 1 < tiles_) {
         next = list_pixels(first_tile_ + tile + 1, pixels[1 - tile % 2]);
-        results_->prefetch({pixels[1 - tile % 2], static_cast<int>(next.area()), first_channel, used});
+        prefetch({pixels[1 - tile % 2], static_cast<int>(next.area()), first_channel, used});
       }
       for (int column = 0; column < used; column += Lanes::count) {
         const Real* from = sums_ + tile * sums_pitch + column;

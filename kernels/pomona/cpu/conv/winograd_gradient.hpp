@@ -28,9 +28,9 @@ class GradientBlocks {
     const math::ConvGeometry& geometry = kernel_.geometry;
     const int outputs = geometry.output.channels;
     const MapTiles<SourceTransform, T, Real> transform_input(geometry.input, kernel_.input, 0);
-    inputs_ = thread_scratch<Real>(1, (points + 1) * input_pitch);
+    inputs_ = thread_scratch<Real>(1, points * input_pitch);
     sums_ = thread_scratch<Real>(2, output_band * sums_pitch);
-    gradients_ = thread_scratch<Real>(3, (Index{divide_up(outputs, output_band)} * points + 1) * gradient_pitch);
+    gradients_ = thread_scratch<Real>(3, Index{divide_up(outputs, output_band)} * points * gradient_pitch);
     Real* filter = kernel_.partials + split * outputs * geometry.patch_size();
     const Index begin = tasks_.first_place(split);
     const Index count = tasks_.first_place(split + 1) - begin;
@@ -79,17 +79,14 @@ class GradientBlocks {
     const Real* gradients = gradients_ + Index{band / output_band} * points * gradient_pitch;
     const Real* inputs = inputs_;
     const Index steps = tiles_ * divide_up(rows, Sums::rows);
-    const Lookahead gradient_pace = Lookahead::over(gradients, tiles_ * output_band, steps);
-    const Lookahead input_pace = Lookahead::over(inputs, tiles_ * Sums::width, steps);
     for (Index point = 0; point < points; ++point, gradients += gradient_pitch, inputs += input_pitch) {
+      Lookahead next_point[] = {Lookahead::over(gradients, gradient_pitch, tiles_ * output_band, steps),
+                                Lookahead::over(inputs, input_pitch, tiles_ * Sums::width, steps)};
       for (int k = 0; k < rows; k += Sums::rows) {
         const Real* starts[Sums::rows];
         for (int r = 0; r < Sums::rows; ++r) starts[r] = gradients + std::min(k + r, rows - 1);
-        const Index done = k / Sums::rows * tiles_;
         Sums tile(nullptr);
-        tile.accumulate(starts, 0, output_band, inputs, tiles_,
-                        gradient_pace.from(gradients + gradient_pitch).after(done),
-                        input_pace.from(inputs + input_pitch).after(done));
+        tile.accumulate(starts, 0, output_band, inputs, tiles_, next_point);
         tile.store(sums_ + k * sums_pitch + point * widest, sums_pitch);
       }
     }
