@@ -1,7 +1,12 @@
-// Each method of CPU convolution against the plain back end, on real numbers and awkward shapes.
+// Each method of CPU convolution against the plain back end, on real numbers and awkward shapes, and the calibration of
+// int8. They are one file because the kernels are slow to compile.
 #include <thread>
 
 #include "pomona/cpu/backend.hpp"
+#include "pomona/graph/plan.hpp"
+#include "pomona/layers/conv.hpp"
+#include "pomona/ops/activation.hpp"
+#include "pomona/predict/calibration.hpp"
 #include "support/distance.hpp"
 #include "support/kernel_checks.hpp"
 
@@ -105,6 +110,16 @@ TEST_CASE("Winograd convolution in 16 bits keeps its precision at any scale, and
   CHECK(std::isnan(length(convolution.on(CpuBf16{}))));
 }
 
+TEST_CASE("vectors read and write bf16 as the reference does") {
+  for (const Shape& shape : awkward_shapes()) check_pixels(CpuBf16{}, shape);
+  using Lanes = cpu::VectorLanes<float>;
+  for (const float value : {0x1.01p0F, 0x1.03p0F, -0x1.010002p0F, 0x1.fffffep127F, -0.0F, not_a_number}) {
+    Bf16 stored[Lanes::count];
+    Lanes::store(stored, Lanes::Value(value));
+    CHECK((std::isnan(value) ? std::isnan(stored[1]) : stored[1].bits == Bf16(value).bits));
+  }
+}
+
 TEST_CASE("direct convolution in bf16 matches the reference") {
   check_convolutions(CpuBf16{});
   // Several pieces of a long filter; several bands and blocks of an odd number of pixels.
@@ -143,6 +158,71 @@ TEST_CASE("convolution does not depend on the number of threads, or on other cal
   Floats on_one, on_five;
   { const std::jthread first(all_passes, 1, std::ref(on_one)), second(all_passes, 5, std::ref(on_five)); }
   check_equal(on_five, on_one);
+}
+
+struct TwoLayers {
+  Parameters parameters;
+  Conv first{{parameters, "first"}, {.inputs = 64, .outputs = 72}};
+  Conv second{{parameters, "second"}, {.inputs = 72, .outputs = 64, .kernel = 3}};
+
+  TwoLayers() { parameters.initialize(0); }
+
+  /// Plans of each size share one runtime. The results are those of the last.
+  std::vector<Bf16> predict(const CpuBf16& backend, const std::vector<Extent>& sizes) const {
+    Runtime runtime(parameters, backend, Mode::inference);
+    std::vector<Bf16> results;
+    for (const Extent size : sizes) {
+      InferenceGraph<CpuBf16> graph(parameters);
+      const auto x = graph.input("x", Shape::map(1, size, 64));
+      const auto y = graph.keep(second(relu(first(x))));
+      Plan plan(graph, runtime);
+      Random random(1);
+      std::vector<Bf16> values(x.shape.elements());
+      std::ranges::generate(values, [&] { return Bf16(static_cast<float>(random.uniform(-1, 3))); });
+      plan.write(x, values);
+      plan.run();
+      results = plan.read(y);
+    }
+    return results;
+  }
+};
+
+constexpr Extent direct_size{5, 6}, winograd_size{13, 16};
+
+TEST_CASE("plans that need one filter packed in different ways can share a runtime") {
+  const TwoLayers net;
+  CHECK(distance(net.predict({}, {direct_size, winograd_size}), net.predict({}, {winograd_size})) == 0);
+  CHECK(distance(net.predict({}, {winograd_size, direct_size}), net.predict({}, {direct_size})) == 0);
+}
+
+TEST_CASE("a calibrated model runs in 8 bits, near its exact results") {
+  TwoLayers net;
+  Calibration calibration;
+  CHECK_THROWS_WITH(calibration.quantize(net.parameters), doctest::Contains("nothing was calibrated"));
+  const std::vector<Bf16> exact = net.predict(calibration.backend(), {winograd_size, direct_size});
+  calibration.quantize(net.parameters);
+  const auto range = [&](const char* name) { return net.parameters[net.parameters.find(name)].values; };
+  CHECK(largest_difference(range("first.weight.input_range"), std::vector{-1, 3}) <= 0.125);
+  CHECK(range("second.weight.input_range")[0] == 0);
+
+  const std::vector<Bf16> in_8_bits = net.predict({}, {direct_size});
+  CHECK(relative_error(in_8_bits, exact) <= 0.02);
+  drop_input_ranges(net.parameters);
+  CHECK(!is_quantized(net.parameters));
+  CHECK((distance(net.predict({}, {direct_size}), in_8_bits) > 0) == cpu::runs_int8<Bf16>);
+}
+
+TEST_CASE("calibration clips a rare outlier, and no common value") {
+  ValueHistogram histogram;
+  std::vector<Bf16> values(10'000'000, Bf16(1));
+  values[0] = Bf16(-0.5);
+  values[1] = Bf16(100);
+  histogram.add(values);
+  const auto [low, high] = histogram.best_range();
+  CHECK(low <= -0.5);
+  CHECK((high > 1 && high < 20));
+  histogram.add(std::vector{Bf16(INFINITY)});
+  CHECK(std::isnan(histogram.best_range().second));
 }
 
 }  // namespace

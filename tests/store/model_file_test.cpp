@@ -8,6 +8,7 @@
 #include "pomona/models/rcnn.hpp"
 #include "pomona/models/retinanet.hpp"
 #include "pomona/store/published_weights.hpp"
+#include "support/distance.hpp"
 #include "support/temporary_folder.hpp"
 
 namespace pomona::test {
@@ -162,6 +163,42 @@ TEST_CASE("a MobileNet takes the epsilon of its weights' source") {
   net.parameters.initialize(0);
   load_pretrained(net, backbone_of(net.parameters));
   CHECK(net.config().backbone.norm_epsilon == 1e-5);
+}
+
+TEST_CASE("an int8 file is under a third of the size, and gives back the same model") {
+  const TemporaryFolder folder;
+  const Path exact = folder.path() / "exact.safetensors", small = folder.path() / "small.safetensors";
+  AtssMobile net = atss_mobile(1);
+  net.settings.classes = {"apple"};
+  net.parameters.initialize(0);
+  save(net, exact);
+  const std::string weight = "neck.fpn_convs.0.conv.weight";
+  const std::vector<float> before = net.parameters[net.parameters.find(weight)].values;
+  set_input_range(net.parameters, weight, -1, 2);
+  int8_weights::round(net.parameters);
+  CHECK(relative_error(net.parameters[net.parameters.find(weight)].values, before) <= 0.01);
+  save(net, small);
+  CHECK(3 * file_size(small) < file_size(exact));
+
+  const auto loaded = load<AtssMobile>(small);
+  REQUIRE(loaded.parameters.ids() == net.parameters.ids());
+  for (const ParameterId id : net.parameters.ids()) {
+    CHECK(relative_error(loaded.parameters[id].values, net.parameters[id].values) <= 2e-7);
+  }
+
+  const TensorFile file = read_tensors(small);
+  const auto refuses = [&](const char* cause, const std::function<void(TensorFile&)>& damage) {
+    TensorFile damaged = file;
+    damage(damaged);
+    CHECK_THROWS_WITH(load<AtssMobile>(damaged), doctest::Contains(cause));
+  };
+  refuses("one step for each output", [&](TensorFile& it) { it.tensors.erase(weight + ".scale"); });
+  refuses("one step for each output", [&](TensorFile& it) { it.tensors[weight + ".scale"] = {{1}, {1}}; });
+  refuses("infinities", [&](TensorFile& it) { it.tensors[weight + ".scale"].values[0] = INFINITY; });
+  refuses("a lowest and a highest", [&](TensorFile& it) { it.tensors[weight + ".input_range"].values[0] = 3; });
+  refuses("a lowest and a highest", [&](TensorFile& it) { it.tensors[weight + ".input_range"].values[1] = NAN; });
+  AtssMobile blank = atss_mobile(1);
+  CHECK_THROWS_WITH(load_weights(blank.parameters, file), doctest::Contains("8 bits"));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // One file holds a whole model: safetensors, with the architecture and settings as JSON in its metadata.
 #pragma once
 
+#include "pomona/store/int8_weights.hpp"
 #include "pomona/store/weights.hpp"
 
 namespace pomona {
@@ -79,6 +80,7 @@ inline TensorFile read_model_file(const Path& path) { return read_tensors(path, 
 template <class Net>
 void save(const Net& net, const Path& path) {
   TensorFile file = as_tensors(net.parameters);
+  if (is_quantized(net.parameters)) int8_weights::encode(file);
   file.metadata = {{"pomona_format", text(model_format_version)},
                    {"kind", Net::kind()},
                    {"architecture", model_file::to_json(net.config()).dump()},
@@ -96,6 +98,7 @@ Net load(TensorFile file) {
     described.settings.validate(described.class_count());
     return described;
   });
+  int8_weights::decode(file, net.parameters);
   load_weights(net.parameters, std::move(file));
   return net;
 }

@@ -24,6 +24,8 @@ namespace pomona {
 struct StoredTensor {
   std::vector<Index> dimensions;
   std::vector<float> values;
+  /// Whether the file holds them as I8.
+  bool as_bytes = false;
 };
 
 struct TensorFile {
@@ -76,10 +78,11 @@ inline ElementType element_type(const std::string& name) {
                                  {"F16", 2, as_floats<Half>},
                                  {"BF16", 2, as_floats<Bf16>},
                                  {"F64", 8, as_floats<double>},
-                                 {"I64", 8, as_floats<std::int64_t>}}) {
+                                 {"I64", 8, as_floats<std::int64_t>},
+                                 {"I8", 1, as_floats<std::int8_t>}}) {
     if (type.name == name) return type;
   }
-  fail("its type ", excerpt(name), " is not one of F32, F16, BF16, F64 and I64");
+  fail("its type ", excerpt(name), " is not one of F32, F16, BF16, F64, I64 and I8");
 }
 
 /// What the header says of one tensor.
@@ -158,7 +161,8 @@ inline TensorFile read(const NextBytes& next, std::uint64_t size, const std::str
   });
   if (check) check(file);
   for (const Entry& entry : checked_entries(header, size - sizeof header_bytes - header_bytes, source)) {
-    file.tensors[entry.name] = {entry.dimensions, entry.type.as_floats(next(entry.offsets[1] - entry.offsets[0]))};
+    file.tensors[entry.name] = {entry.dimensions, entry.type.as_floats(next(entry.offsets[1] - entry.offsets[0])),
+                                entry.type.name == "I8"};
   }
   return file;
 }
@@ -191,8 +195,14 @@ inline void write_tensors(const Path& path, const TensorFile& file) {
   std::string data;
   for (const auto& [name, tensor] : file.tensors) {
     const std::size_t begin = data.size();
-    data.append(reinterpret_cast<const char*>(tensor.values.data()), sizeof(float) * tensor.values.size());
-    header[name] = {{"dtype", "F32"}, {"shape", tensor.dimensions}, {"data_offsets", {begin, data.size()}}};
+    if (tensor.as_bytes) {
+      for (const float code : tensor.values) data += static_cast<char>(static_cast<std::int8_t>(code));
+    } else {
+      data.append(reinterpret_cast<const char*>(tensor.values.data()), sizeof(float) * tensor.values.size());
+    }
+    header[name] = {{"dtype", tensor.as_bytes ? "I8" : "F32"},
+                    {"shape", tensor.dimensions},
+                    {"data_offsets", {begin, data.size()}}};
   }
   std::string listing = header.dump();
   const std::uint64_t length = round_up(listing.size(), sizeof length);

@@ -46,7 +46,9 @@ inline void load_weights(Parameters& parameters, TensorFile file, const std::str
     const std::string name = parameter.name.substr(prefix.size());
     const auto entry = file.tensors.extract(name);
     require(!entry.empty(), file.source, ": the tensor ", name, " is missing; is this a file for another model?");
-    const auto& [dimensions, values] = entry.mapped();
+    const auto& [dimensions, values, as_bytes] = entry.mapped();
+    require(!as_bytes, file.source, ": the tensor ", name,
+            " is in 8 bits; use the weights from before they were quantized");
     require(dimensions == parameter.dimensions, file.source, ": the tensor ", name, " has the shape ",
             nlohmann::json(dimensions), ", but the model needs ", nlohmann::json(parameter.dimensions));
     require(weights::all_finite(values), file.source, ": the tensor ", name, " holds infinities or NaN");
