@@ -12,6 +12,10 @@
 #include "pomona/train/recipe.hpp"
 #include "pomona/train/run_options.hpp"
 
+namespace pomona {
+class Calibration;
+}
+
 namespace cli {
 
 using AnySegmenter = std::function<pomona::Mask(const pomona::Image&)>;
@@ -31,7 +35,11 @@ class Engine {
   virtual BenchmarkResult benchmark(SegmenterNet net, const Workload& workload) const = 0;
 };
 
-std::unique_ptr<Engine> cpu_engine();
+/// `precision` is fp32, bf16 or int8. If it is empty, an int8 model runs in int8 and any other in fp32.
+std::unique_ptr<Engine> cpu_engine(const std::string& precision);
+std::unique_ptr<Engine> cpu_fp32_engine();
+/// What it predicts adds to `calibration`, if there is one.
+std::unique_ptr<Engine> cpu_bf16_engine(pomona::Calibration* calibration = nullptr);
 
 // A build without CUDA has versions of these that say so.
 bool cuda_available();

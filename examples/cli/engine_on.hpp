@@ -11,6 +11,8 @@ namespace cli {
 template <class Backend>
 class EngineOn final : public Engine {
  public:
+  explicit EngineOn(Backend backend = {}) : backend_(std::move(backend)) {}
+
   std::string device_name() const override { return backend_.name(); }
 
   void train(DetectorNet& net, const pomona::Dataset& dataset, const pomona::Recipe& recipe,

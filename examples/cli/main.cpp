@@ -4,6 +4,7 @@
 #include "options/corrupt.hpp"
 #include "options/import.hpp"
 #include "options/predict.hpp"
+#include "options/quantize.hpp"
 #include "options/train.hpp"
 
 int main(int argc, char** argv) {
@@ -17,6 +18,7 @@ int main(int argc, char** argv) {
     cli::add_segment(program);
     cli::add_corrupt(program);
     cli::add_import(program);
+    cli::add_quantize(program);
     cli::add_bench(program);
     return program.run(argc, argv);
   } catch (const std::bad_alloc&) {

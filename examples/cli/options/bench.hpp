@@ -22,8 +22,7 @@ inline void add_bench(Program& program) {
       ->expected(1, 2)
       ->check(side_range);
   parser.add_option("--classes", arguments.classes, "The number of classes (default: 1, or 3 for a segmenter)");
-  parser.add_option("--precision", program.precision, "Of activations (default: bf16 on a GPU, fp32 on a CPU)")
-      ->check(CLI::IsMember({"fp32", "bf16"}));
+  add_precision(parser, program);
   parser.add_option("--repeats", workload.repeats, "Timed runs")->check(CLI::Range(1, 1'000'000));
   parser.add_flag("--live-norm", workload.live_norm, "Train every layer, with batch statistics");
   auto* layers = parser.add_flag("--layers", workload.layers, "Add each layer's time beside its floor");

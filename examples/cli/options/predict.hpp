@@ -33,6 +33,7 @@ inline void add_eval(Program& program) {
                                      [&] { return evaluate(arguments, *program.engine()); });
   add_data(parser, arguments.data);
   add_model_file(parser, arguments.model);
+  add_precision(parser, program);
   parser.add_option("--out", arguments.out,
                     "A folder for detections.json, as COCO results, or a segmenter's scores.json");
   CLI::Option* corruption =
@@ -49,6 +50,7 @@ inline void add_detect(Program& program) {
                                      [&] { return detect(arguments, *program.engine()); });
   add_photos(parser, arguments);
   add_model_file(parser, arguments.model);
+  add_precision(parser, program);
   parser.add_option("--export", arguments.exports, "Also write the results as labels, to correct by hand")
       ->check(CLI::IsMember({"via", "labelme"}))
       ->delimiter(',')
@@ -63,6 +65,7 @@ inline void add_segment(Program& program) {
   add_photos(parser, arguments);
   parser.add_option("--weights", arguments.model.weights, "A segmenter's model file")->required();
   add_size(parser, arguments.model);
+  add_precision(parser, program);
 }
 
 }  // namespace cli

@@ -32,9 +32,9 @@ class Program {
   bool on_cuda() const { return device_ == "cuda" || (device_ == "auto" && cuda_available()); }
 
   std::unique_ptr<Engine> engine() const {
-    if (on_cuda()) return cuda_engine(precision == "fp32");
-    pomona::require(precision != "bf16", "the CPU back end computes in fp32 only");
-    return cpu_engine();
+    // Only the CPU has int8, so asking for it chooses the device.
+    pomona::require(precision != "int8" || device_ != "cuda", "int8 runs on the CPU only");
+    return on_cuda() && precision != "int8" ? cuda_engine(precision == "fp32") : cpu_engine(precision);
   }
 
   CLI::App& command(const char* name, const char* description, const std::function<Outcome()>& action) {
@@ -68,6 +68,13 @@ class Program {
   bool json_ = false;
   Outcome outcome_;
 };
+
+inline void add_precision(CLI::App& parser, Program& program,
+                          const std::vector<std::string>& known = {"fp32", "bf16", "int8"}) {
+  parser
+      .add_option("--precision", program.precision, "Default: bf16 on a GPU; on a CPU, fp32 unless the model is int8")
+      ->check(CLI::IsMember(known));
+}
 
 inline void add_model_name(CLI::App& parser, std::string& name, const std::vector<std::string>& known) {
   parser.add_option("--model", name, "The architecture")->required()->check(CLI::IsMember(known));

@@ -32,6 +32,7 @@ inline void add_train(Program& program) {
   parser.add_option("--recipe", arguments.recipe, "What the other settings start from")
       ->check(CLI::IsMember({"default", "plain", "paper"}));
   parser.add_option("--pretrained", arguments.pretrained, "A timm or torchvision backbone, as a safetensors file");
+  add_precision(parser, program, {"fp32", "bf16"});
   parser.add_option("--steps", arguments.steps, "Training steps")->check(CLI::Range(1, 10'000'000));
   parser.add_option("--batch", arguments.batch, "Photos a step, for each process")->check(batch_range);
   parser.add_option("--size", arguments.size, "Scale photos to this short side")->check(side_range);
