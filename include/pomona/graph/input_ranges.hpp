@@ -2,6 +2,7 @@
 // those of the layers, and is named after the layer's weight.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "pomona/graph/parameters.hpp"

@@ -6,6 +6,7 @@
 //     calibration.quantize(net.parameters);
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -17,7 +18,7 @@ namespace pomona {
 /// Counts values by their sign, their exponent and four more bits.
 class ValueHistogram {
  public:
-  void add(std::span<const Bf16> values) {
+  explicit ValueHistogram(std::span<const Bf16> values) {
     for (const Bf16 value : values) ++counts_[value.bits >> dropped_bits];
   }
 
@@ -74,8 +75,11 @@ class Calibration {
   /// Whatever predicts on this back end adds to the calibration, which must outlive it.
   CpuBf16 backend() {
     return {.observer = [this](int layer, std::span<const Bf16> input) {
+      const auto [low, high] = ValueHistogram(input).best_range();
       const std::scoped_lock lock(mutex_);
-      inputs_[ParameterId(layer)].add(input);
+      Ranges& ranges = inputs_[ParameterId(layer)];
+      ranges.depths.push_back(-low);
+      ranges.heights.push_back(high);
     }};
   }
 
@@ -83,18 +87,31 @@ class Calibration {
   void quantize(Parameters& parameters) const {
     require(!inputs_.empty(), "nothing was calibrated: predict on some photos with backend() first");
     Parameters quantized = parameters;
-    for (const auto& [weight, histogram] : inputs_) {
-      const auto [low, high] = histogram.best_range();
-      require(std::isfinite(high - low), "the input of ", parameters[weight].name, " holds infinities or NaN");
-      set_input_range(quantized, parameters[weight].name, low, high);
+    for (const auto& [weight, ranges] : inputs_) {
+      const std::string& name = parameters[weight].name;
+      require(std::ranges::none_of(ranges.heights, [](float high) { return std::isnan(high); }), "the input of ", name,
+              " holds infinities or NaN");
+      set_input_range(quantized, name, -usual_limit(ranges.depths), usual_limit(ranges.heights));
     }
     int8_weights::round(quantized);
     parameters = std::move(quantized);
   }
 
  private:
+  /// How far below and above zero each run of the network went.
+  struct Ranges {
+    std::vector<float> depths, heights;
+  };
+
+  /// One odd photo can drive a network's values to a hundred times their usual size, and must not coarsen all the
+  /// others.
+  static float usual_limit(std::vector<float> limits) {
+    std::ranges::sort(limits);
+    return limits[limits.size() * 9 / 10];
+  }
+
   std::mutex mutex_;
-  std::map<ParameterId, ValueHistogram> inputs_;
+  std::map<ParameterId, Ranges> inputs_;
 };
 
 }  // namespace pomona

@@ -2,6 +2,8 @@
 // output. Loading multiplies them out, so every back end can run the model.
 #pragma once
 
+#include <algorithm>
+
 #include "pomona/graph/input_ranges.hpp"
 #include "pomona/math/int8.hpp"
 #include "pomona/store/safetensors.hpp"

@@ -17,6 +17,8 @@ void top_k(const math::TopK<Real>& kernel) {
     const Real* scores = kernel.scores + shape.pixel({level, plane % shape.batch, 0, 0}) * shape.channels;
     const auto length = static_cast<int>(shape.extents[level].area() * shape.channels);
     passed.clear();
+    // So that no later run allocates, however many pass.
+    passed.reserve(length);
     for (int i = 0; i < length; ++i) {
       if (scores[i] > kernel.threshold) passed.push_back(i);
     }
