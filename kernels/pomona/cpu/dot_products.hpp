@@ -21,10 +21,10 @@ struct DotProduct {
 // The dot products are assembly because GCC 12 copies every sum to another register around their intrinsics.
 #if defined(__AVX512VNNI__)
 #define POMONA_VNNI(instruction, row, columns, sums) \
-  asm(instruction " %2, %1, %0" : "+v"(sums.data) : "v"(row.data), "v"(columns.data))
+  asm(instruction " %2, %1, %0" : "+v"((sums).data) : "v"((row).data), "v"((columns).data))
 #elif defined(__AVXVNNI__) && !defined(__AVX512F__)
 #define POMONA_VNNI(instruction, row, columns, sums) \
-  asm("%{vex%} " instruction " %2, %1, %0" : "+x"(sums.data) : "x"(row.data), "x"(columns.data))
+  asm("%{vex%} " instruction " %2, %1, %0" : "+x"((sums).data) : "x"((row).data), "x"((columns).data))
 #endif
 
 #ifdef __AVX512BF16__

@@ -34,7 +34,7 @@ inline std::byte* thread_bytes(int slot, std::size_t bytes) {
 /// so a plan allocates nothing after its first run.
 template <class T>
 T* thread_scratch(int slot, Index count) {
-  return reinterpret_cast<T*>(thread_bytes(slot, sizeof(T) * count));
+  return reinterpret_cast<T*>(thread_bytes(slot, sizeof(T) * count));  // NOLINT(bugprone-sizeof-expression)
 }
 
 }  // namespace pomona::cpu

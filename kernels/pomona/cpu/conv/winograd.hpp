@@ -187,7 +187,9 @@ class Blocks {
   const Results<Real>* results_;
   Shape tile_shape_ = tiles_of(shape_);
   Index units_ = divide_up(tile_shape_.pixels(), Index{unit});
-  Index blocks_ = divide_up(units_, block_units);
+  /// With fewer panels than threads, enough for each thread to have as many. No sum depends on where blocks are cut.
+  Index blocks_ = std::min(units_, round_up<Index>(divide_up(units_, block_units),
+                                                   divide_up(omp_get_max_threads(), layout_.panels.count())));
 
   Index first_tile_ = 0;
   int tiles_ = 0;
