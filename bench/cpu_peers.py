@@ -4,8 +4,9 @@ pip install torch torchvision onnx onnxruntime openvino nncf
 pip uninstall openvino-telemetry
 python bench/cpu_peers.py build/pomona [WORKLOAD ...]
 
-To hold both sides to AVX2, build pomona with -DPOMONA_CPU=x86-64-v3, and set ONEDNN_MAX_CPU_ISA=AVX2 and
-ATEN_CPU_CAPABILITY=avx2. The peers then have no bf16, ONNX Runtime cannot be held, and every target is to be ahead.
+To hold both sides to AVX2, build pomona with -DPOMONA_CPU=x86-64-v3, and set ATEN_CPU_CAPABILITY=avx2,
+ONEDNN_MAX_CPU_ISA=AVX2 and OV_CPU_MAX_ISA=AVX2 (OpenVINO crashes if the last two differ). The target is then to be
+ahead in fp32, since the peers have no bf16 and ONNX Runtime cannot be held.
 """
 
 import argparse
@@ -62,17 +63,17 @@ def inference_steps(model: nn.Module, images: Tensor) -> dict[str, Step]:
         torch.onnx.export(model.eval(), images, file.name, input_names=["images"], dynamo=False)
         session = onnxruntime.InferenceSession(file.name, options)
         exported = openvino.Core().read_model(file.name)
+    steps = {"openvino_fp32": openvino_step(exported, "f32", images)}
+    if ON_AVX2:
+        return steps
     # Bias correction would change only the values, and slowly.
     uncorrected = nncf.AdvancedQuantizationParameters(disable_bias_correction=True)
     quantized = nncf.quantize(exported, nncf.Dataset([images.numpy()]), subset_size=1, advanced_parameters=uncorrected)
-    steps = {
-        "openvino_fp32": openvino_step(exported, "f32", images),
-        "openvino_int8": openvino_step(quantized, "f32" if ON_AVX2 else "bf16", images),
+    return steps | {
+        "openvino_bf16": openvino_step(exported, "bf16", images),
+        "openvino_int8": openvino_step(quantized, "bf16", images),
+        "onnxruntime_fp32": lambda: session.run(None, {"images": images.numpy()}),
     }
-    if not ON_AVX2:
-        steps["openvino_bf16"] = openvino_step(exported, "bf16", images)
-        steps["onnxruntime_fp32"] = lambda: session.run(None, {"images": images.numpy()})
-    return steps
 
 
 def peer_steps(workload: Workload) -> dict[str, Step]:
