@@ -23,7 +23,7 @@ def target_of(command: dict[str, str]) -> str:
 
 def lint(name: str, commands: list[dict[str, str]]) -> int:
     source = BUILD / f"tidy_{name}.cpp"
-    source.write_text("".join(f'#include "{command["file"]}"  // NOLINT\n' for command in commands))
+    source.write_text("".join(f'#include "{command["file"]}"\n' for command in commands))
     words = (word for command in commands for word in shlex.split(command["command"].replace("-isystem ", "-isystem")))
     flags = dict.fromkeys(
         word for word in words if word.startswith(("-I", "-D", "-isystem", "-W", "-march", "-fopenmp"))

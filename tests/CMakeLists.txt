@@ -1,5 +1,12 @@
 pomona_dependency(doctest doctest/doctest v2.4.9)
 
+# A program's files share most of their templates, so each program compiles as one file. Pass -DCMAKE_UNITY_BUILD=OFF
+# to work on one test.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 add_library(pomona_sanitizers INTERFACE)
 if(POMONA_SANITIZE)
   # ASan finds what UBSan's pointer checks would. Without them, and at -Og, the tests compile in half the time.
@@ -39,11 +46,8 @@ if(TARGET pomona_cli)
   target_compile_definitions(cli_tests PRIVATE POMONA_PROGRAM="$<TARGET_FILE:pomona_cli>")
 endif()
 
-foreach(folder fuzz train)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(fuzz)
+add_subdirectory(train)
 
 # The same compiled tests link against the emulator and against the real back end.
 add_subdirectory(emulator)
@@ -51,10 +55,15 @@ file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*_test.cpp)
 add_library(cuda_test_objects OBJECT ${cuda_sources})
 target_link_libraries(cuda_test_objects PUBLIC plain_ops)
 pomona_test(emulated_cuda FOLDERS emulator LINK cuda_test_objects pomona_probes_emulated)
+add_test(NAME emulated_hopper COMMAND emulated_cuda_tests --source-file=*ops_test*)
+set_tests_properties(emulated_hopper PROPERTIES ENVIRONMENT POMONA_EMULATED_GPU=9.0)
 if(TARGET pomona_cuda)
   add_subdirectory(cuda)
   pomona_test(gpu LINK cuda_test_objects pomona_probes)
   add_custom_target(gpu_programs DEPENDS gpu_tests pomona_cli)
+  if(TARGET nccl_tests)
+    add_dependencies(gpu_programs nccl_tests)
+  endif()
   set_tests_properties(gpu PROPERTIES ENVIRONMENT ASAN_OPTIONS=protect_shadow_gap=0
                                       SKIP_REGULAR_EXPRESSION " 0 failed \\| +[1-9][0-9]* skipped")
 endif()

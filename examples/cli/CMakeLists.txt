@@ -1,22 +1,5 @@
 pomona_dependency(CLI11 CLIUtils/CLI11 v2.1.2)
 
-if(TARGET MPI::MPI_C)
-  add_library(pomona_mpi INTERFACE)
-  target_link_libraries(pomona_mpi INTERFACE pomona MPI::MPI_C)
-  target_compile_definitions(pomona_mpi INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-endif()
-if(TARGET pomona_cuda)
-  find_package(CUDAToolkit REQUIRED)
-  find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
-endif()
-if(TARGET pomona_cuda AND NCCL_INCLUDE_DIR)
-  # Only its header. The library is opened when a job needs it, from the toolkit's folder or the system's.
-  add_library(pomona_nccl INTERFACE)
-  target_include_directories(pomona_nccl SYSTEM INTERFACE ${NCCL_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
-  target_link_libraries(pomona_nccl INTERFACE pomona_cuda ${CMAKE_DL_LIBS})
-  target_link_options(pomona_nccl INTERFACE LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR})
-endif()
-
 file(GLOB cli_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "cuda\\.cpp$")
 add_executable(pomona_cli ${cli_sources})

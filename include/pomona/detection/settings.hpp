@@ -97,6 +97,7 @@ struct DetectorSettings {
     require(std::ssize(classes) == class_count, classes.size(), " class names for ", class_count, " classes");
     input.validate();
     selection.validate();
+    require(count_threshold >= 0 && count_threshold <= 1, "a count threshold of ", count_threshold, " is not a score");
   }
 
   void fields(auto&& visit) {
