@@ -1,7 +1,7 @@
 pomona_dependency(CLI11 CLIUtils/CLI11 v2.1.2)
 
 add_executable(apple_detection main.cpp)
-target_link_libraries(apple_detection PRIVATE pomona_detectors pomona_labels CLI11::CLI11)
+target_link_libraries(apple_detection PRIVATE pomona_compiled pomona_labels CLI11::CLI11)
 if(TARGET pomona_cuda)
   target_compile_definitions(apple_detection PRIVATE WITH_CUDA)
 endif()

@@ -6,13 +6,13 @@
 // The same command goes on where an earlier one stopped.
 #include <CLI/CLI.hpp>
 
-#include "../detectors/on_cpu.hpp"
+#include "../compiled/on_cpu.hpp"
 #include "pomona/report/line_chart.hpp"
 #include "published.hpp"
 #include "study.hpp"
 
 #ifdef WITH_CUDA
-#include "../detectors/on_cuda.hpp"
+#include "../compiled/on_cuda.hpp"
 #endif
 
 namespace apples {

@@ -3,8 +3,11 @@ pomona_dependency(CLI11 CLIUtils/CLI11 v2.1.2)
 file(GLOB cli_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "cuda\\.cpp$")
 add_executable(pomona_cli ${cli_sources})
-set_target_properties(pomona_cli PROPERTIES OUTPUT_NAME pomona)
-target_link_libraries(pomona_cli PRIVATE pomona_detectors pomona_labels CLI11::CLI11)
+set_target_properties(pomona_cli PROPERTIES OUTPUT_NAME pomona UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# The commands share their headers, and compile as one file. The engines compile beside it.
+file(GLOB engines engine_*.cpp)
+set_source_files_properties(${engines} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(pomona_cli PRIVATE pomona_compiled pomona_labels CLI11::CLI11)
 set_source_files_properties(models.cpp PROPERTIES
   COMPILE_DEFINITIONS POMONA_BUNDLED_MODEL="${PROJECT_SOURCE_DIR}/data/apples.safetensors")
 if(TARGET pomona_cuda)

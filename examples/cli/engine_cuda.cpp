@@ -1,4 +1,4 @@
-#include "../detectors/on_cuda.hpp"
+#include "../compiled/on_cuda.hpp"
 #include "engine_on.hpp"
 
 bool cli::cuda_available() { return pomona::Cuda::available(); }

@@ -1,6 +1,5 @@
 add_executable(guava_tree_parts main.cpp)
-target_link_libraries(guava_tree_parts PRIVATE pomona_labels)
+target_link_libraries(guava_tree_parts PRIVATE pomona_compiled)
 if(TARGET pomona_cuda)
   target_compile_definitions(guava_tree_parts PRIVATE WITH_CUDA)
-  target_link_libraries(guava_tree_parts PRIVATE pomona_cuda)
 endif()

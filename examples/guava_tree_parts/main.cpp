@@ -8,12 +8,13 @@
 #include <chrono>
 #include <cstdio>
 
+#include "../compiled/on_cpu.hpp"
 #include "pomona/data/drawn_trees.hpp"
 #include "pomona/data/load_mask_dataset.hpp"
 #include "pomona/pomona.hpp"
 
 #ifdef WITH_CUDA
-#include "pomona/cuda/backend.hpp"
+#include "../compiled/on_cuda.hpp"
 #endif
 
 namespace {

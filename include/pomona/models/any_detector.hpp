@@ -56,15 +56,7 @@ class DetectorNet {
 
   /// What `bench infer` times, which follows each model's peer: ATSS up to its head's outputs, and the others whole.
   template <class G>
-  void record_benchmark(const Photos<G>& photos) const {
-    const auto keep = [&](const DenseOutputs<G>& outputs) {
-      for (const auto& output : {outputs.class_logits, outputs.deltas, *outputs.centerness_logits})
-        output.graph->keep(output);
-    };
-    if (const auto* net = std::get_if<AtssResNet>(&layers_)) return keep((*net)(photos));
-    if (const auto* net = std::get_if<AtssMobile>(&layers_)) return keep((*net)(photos));
-    detections(photos, settings.selection.with_limits(true));
-  }
+  void record_benchmark(const Photos<G>& photos) const;
 
  private:
   Variant layers_;
@@ -80,6 +72,17 @@ Losses<G> DetectorNet::losses(const Photos<G>& photos, const Objects<G>& objects
 template <class G>
 Detections<G> DetectorNet::detections(const Photos<G>& photos, const SelectionRules& rules) const {
   return std::visit([&](const auto& net) { return net.detections(photos, rules); }, layers_);
+}
+
+template <class G>
+void DetectorNet::record_benchmark(const Photos<G>& photos) const {
+  const auto keep = [&](const DenseOutputs<G>& outputs) {
+    for (const auto& output : {outputs.class_logits, outputs.deltas, *outputs.centerness_logits})
+      output.graph->keep(output);
+  };
+  if (const auto* net = std::get_if<AtssResNet>(&layers_)) return keep((*net)(photos));
+  if (const auto* net = std::get_if<AtssMobile>(&layers_)) return keep((*net)(photos));
+  detections(photos, settings.selection.with_limits(true));
 }
 
 /// By name. Each takes the number of classes.

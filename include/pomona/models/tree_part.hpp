@@ -97,17 +97,10 @@ class TreePart {
   }
 
   template <class G>
-  Labels<G> classes(const Photos<G>& photos) const {
-    return head_.classes(decode(backbone_(normalize(photos))), photos.rgb.shape.extents[0]);
-  }
+  Labels<G> classes(const Photos<G>& photos) const;
 
   template <class G>
-  std::vector<RealTensor<G>> losses(const Photos<G>& photos, Labels<G> labels) const {
-    const auto stages = backbone_(normalize(photos));
-    std::vector terms{pixel_cross_entropy("main_loss", head_(decode(stages)), labels)};
-    if (auxiliary_) terms.push_back(pixel_cross_entropy("auxiliary_loss", (*auxiliary_)(stages[1]), labels, 0.4));
-    return terms;
-  }
+  std::vector<RealTensor<G>> losses(const Photos<G>& photos, Labels<G> labels) const;
 
  private:
   Config checked(const Config& config) {
@@ -137,6 +130,22 @@ class TreePart {
   SegmentationHead head_;
   std::optional<SegmentationHead> auxiliary_;
 };
+
+// Out of the class, so that `extern template` can spare a program from compiling them.
+template <Backbone BackbonePart>
+template <class G>
+Labels<G> TreePart<BackbonePart>::classes(const Photos<G>& photos) const {
+  return head_.classes(decode(backbone_(normalize(photos))), photos.rgb.shape.extents[0]);
+}
+
+template <Backbone BackbonePart>
+template <class G>
+std::vector<RealTensor<G>> TreePart<BackbonePart>::losses(const Photos<G>& photos, Labels<G> labels) const {
+  const auto stages = backbone_(normalize(photos));
+  std::vector terms{pixel_cross_entropy("main_loss", head_(decode(stages)), labels)};
+  if (auxiliary_) terms.push_back(pixel_cross_entropy("auxiliary_loss", (*auxiliary_)(stages[1]), labels, 0.4));
+  return terms;
+}
 
 using TreePartNet = TreePart<MobileNetV3>;
 

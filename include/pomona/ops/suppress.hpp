@@ -22,6 +22,7 @@ struct SelectionRules {
   void validate() const {
     require(least_score >= 0 && least_score < 1 && most_per_level >= 0 && most_per_photo >= 0,
             "the least score must be in [0, 1), and the limits on detections not negative");
+    require(nms_iou >= 0 && nms_iou <= 1, "an NMS overlap of ", nms_iou, " is not an IoU");
   }
 
   void fields(auto&& visit) {

@@ -2,6 +2,6 @@
 
 namespace pomona {
 
-POMONA_DETECTORS(, Cuda);
+POMONA_MODELS(, Cuda);
 
 }  // namespace pomona

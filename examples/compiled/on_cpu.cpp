@@ -2,6 +2,6 @@
 
 namespace pomona {
 
-POMONA_DETECTORS(, Cpu);
+POMONA_MODELS(, Cpu);
 
 }  // namespace pomona
