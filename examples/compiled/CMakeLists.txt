@@ -1,5 +1,5 @@
 # Every model's graphs and kernels, compiled once for all the programs here.
-add_library(pomona_compiled STATIC on_cpu.cpp)
+add_library(pomona_compiled STATIC on_cpu.cpp on_cpu_bf16.cpp)
 target_link_libraries(pomona_compiled PUBLIC pomona_labels)
 if(TARGET pomona_cuda)
   target_sources(pomona_compiled PRIVATE on_cuda.cpp)

@@ -22,3 +22,10 @@
   linkage template void DetectorNet::record_benchmark(const Photos<InferenceGraph<Backend>>&) const;                   \
   linkage template void calibrate_counts(DetectorNet&, const Dataset&, Backend)
 // NOLINTEND(bugprone-macro-parentheses)
+
+// clang-tidy meets these templates in the tests, and would take minutes over each further back end.
+#ifdef __clang_analyzer__
+#define POMONA_DEFINE_MODELS(Backend) POMONA_MODELS(extern, Backend)
+#else
+#define POMONA_DEFINE_MODELS(Backend) POMONA_MODELS(, Backend)
+#endif

@@ -2,6 +2,6 @@
 
 namespace pomona {
 
-POMONA_MODELS(, Cpu);
+POMONA_DEFINE_MODELS(Cpu);
 
 }  // namespace pomona

@@ -7,5 +7,6 @@
 namespace pomona {
 
 POMONA_MODELS(extern, Cpu);
+POMONA_MODELS(extern, CpuBf16);
 
 }  // namespace pomona

@@ -2,6 +2,7 @@
 
 namespace pomona {
 
-POMONA_MODELS(, Cuda);
+POMONA_DEFINE_MODELS(Cuda);
+POMONA_DEFINE_MODELS(BasicCuda<float>);
 
 }  // namespace pomona

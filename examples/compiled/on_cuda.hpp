@@ -7,5 +7,6 @@
 namespace pomona {
 
 POMONA_MODELS(extern, Cuda);
+POMONA_MODELS(extern, BasicCuda<float>);
 
 }  // namespace pomona

@@ -23,7 +23,7 @@ ObjectBatch two_photos() {
   return batch;
 }
 
-AtssResNet narrow_net() {
+AtssResNet narrow_atss() {
   AtssResNet net{{.depth = 18, .width = 4}, {.width = 16}, {.classes = 2, .tower_depth = 1, .norm_groups = 2}};
   net.parameters.initialize(0);
   return net;
@@ -54,7 +54,7 @@ Run take_steps(AtssResNet net, const Optimizer& optimizer, double rate, int step
 
 TEST_CASE("fp32 SGD steps on CUDA follow the plain back end, with live and frozen norms" * needs_device()) {
   for (const bool frozen : {false, true}) {
-    AtssResNet net = narrow_net();
+    AtssResNet net = narrow_atss();
     if (frozen) freeze_as_paper(net);
     const Optimizer sgd{Optimizer::Rule::sgd, 1e-2};
     const Run actual = take_steps<BasicCuda<float>>(net, sgd, 1e-3, 2);
@@ -65,11 +65,11 @@ TEST_CASE("fp32 SGD steps on CUDA follow the plain back end, with live and froze
 }
 
 TEST_CASE("bf16 AdamW steps on CUDA learn as the plain back end's do, whatever the thread order" * needs_device()) {
-  const Run expected = take_steps<Reference<float, Bf16>>(narrow_net(), {}, 3e-3, 3);
+  const Run expected = take_steps<Reference<float, Bf16>>(narrow_atss(), {}, 3e-3, 3);
   REQUIRE(expected.losses.back() < 0.9 * expected.losses.front());
   std::vector<float> first;
   in_each_thread_order([&] {
-    const Run actual = take_steps<Cuda>(narrow_net(), {}, 3e-3, 3);
+    const Run actual = take_steps<Cuda>(narrow_atss(), {}, 3e-3, 3);
     CHECK(relative_error(actual.losses, expected.losses) <= 0.02);
     if (first.empty()) first = actual.weights();
     CHECK(actual.weights() == first);
@@ -84,14 +84,14 @@ TEST_CASE("on CUDA, each gradient is summed across processes once, after its las
   };
   const Processes twins{
       .count = 2, .transport = std::make_shared<Twins>(2), .sum_on_gpu = add_twin, .bucket_size = 4000};
-  const Run alone = take_steps<Cuda>(narrow_net(), {Optimizer::Rule::sgd, 0}, 1e-2, 1);
-  const Run shared = take_steps(narrow_net(), {Optimizer::Rule::sgd, 0}, 1e-2, 1, backend, twins);
+  const Run alone = take_steps<Cuda>(narrow_atss(), {Optimizer::Rule::sgd, 0}, 1e-2, 1);
+  const Run shared = take_steps(narrow_atss(), {Optimizer::Rule::sgd, 0}, 1e-2, 1, backend, twins);
   CHECK(distance(shared.losses, alone.losses) <= 1e-5);
-  CHECK(distance(shared.weights(), alone.weights()) <= 1e-3 * distance(Run{narrow_net()}.weights(), alone.weights()));
+  CHECK(distance(shared.weights(), alone.weights()) <= 1e-3 * distance(Run{narrow_atss()}.weights(), alone.weights()));
 }
 
 TEST_CASE("on CUDA, a step that is not finite changes no weight" * needs_device()) {
-  AtssResNet net = narrow_net();
+  AtssResNet net = narrow_atss();
   net.parameters[net.parameters.find("bbox_head.atss_cls.bias")].values[0] = NAN;
   Trainer trainer(net, Cuda{}, {});
   CHECK_THROWS_WITH(trainer.step(two_photos(), 0.1), doctest::Contains("step 1: bbox_head.atss_cls.bias"));
@@ -99,7 +99,7 @@ TEST_CASE("on CUDA, a step that is not finite changes no weight" * needs_device(
 }
 
 TEST_CASE("CUDA finds the plain back end's detections" * needs_device()) {
-  AtssResNet net = narrow_net();
+  AtssResNet net = narrow_atss();
   for (Parameter& parameter : net.parameters) {
     if (parameter.within("bbox_head.atss_cls.weight"))
       std::ranges::for_each(parameter.values, [](float& w) { w *= 20; });

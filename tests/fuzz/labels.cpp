@@ -14,10 +14,10 @@ using namespace pomona;
 constexpr Index most_pixels_painted = 1'000'000;
 
 /// Holds the photo that the seeds name, deep enough that the readers look at nothing outside.
-struct Scene : test::TemporaryFolder {
+struct FuzzedFolder : test::TemporaryFolder {
   Path root = path() / "a/b/c";
 
-  Scene() {
+  FuzzedFolder() {
     for (const char* name : {"row1.jpg", "empty.jpg"}) write_image(root / "objects" / name, Image::black({480, 640}));
     write_file(root / "objects/empty.txt", "");
     write_image(root / "pixels/images/row1.jpg", Image::black({480, 640}));
@@ -44,7 +44,7 @@ void load_objects(const Path& path) {
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static const Scene scene;
+  static const FuzzedFolder scene;
   const std::string bytes(reinterpret_cast<const char*>(data), size);
   try {
     if (bytes.starts_with("\x89PNG")) {

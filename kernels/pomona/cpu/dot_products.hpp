@@ -35,7 +35,7 @@ struct DotProduct<Bf16> {
   static constexpr int group = 2;
 
   static Vector add(Vector row, Vector columns, Vector sums) {
-    asm("vdpbf16ps %2, %1, %0" : "+v"(sums.data) : "v"(row.data), "v"(columns.data));
+    asm("vdpbf16ps %2, %1, %0" : "+v"((sums).data) : "v"((row).data), "v"((columns).data));
     return sums;
   }
 };
@@ -63,8 +63,8 @@ struct DotProduct<std::int16_t> {
 #else
     Vector products;
     asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
-        : "+v"(sums.data), "=&v"(products.data)
-        : "v"(row.data), "v"(columns.data));
+        : "+v"((sums).data), "=&v"(products.data)
+        : "v"((row).data), "v"((columns).data));
 #endif
     return sums;
   }

@@ -1,0 +1,7 @@
+#include "on_cpu.hpp"
+
+namespace pomona {
+
+POMONA_DEFINE_MODELS(CpuBf16);
+
+}  // namespace pomona
