@@ -153,6 +153,7 @@ int main(int argc, char** argv) try {
   }
 #endif
   apples::reproduce<pomona::Cpu>(options);
+  return 0;
 } catch (const std::exception& error) {
   std::cerr << "apple_detection: " << error.what() << '\n';
   return 1;

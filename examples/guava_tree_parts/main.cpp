@@ -122,6 +122,7 @@ int main(int argc, char** argv) try {
   }
 #endif
   study.run(large, small, Cpu{});
+  return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "guava_tree_parts: %s\n", error.what());
   return 1;

@@ -46,7 +46,7 @@ int main() try {
 
   Graph graph(net.parameters);
   const Photos photos(graph, batch_size, size);
-  const auto masks = draw_batch(0).label_input(graph);
+  const auto masks = MaskBatch::label_input(graph, {.images = batch_size, .padded = size});
   const auto loss = pixel_cross_entropy("loss", net(photos), masks);
   minimize<Graph>({loss});
   const auto settings = optimize(graph, Optimizer{});
