@@ -28,6 +28,7 @@ int main() try {
   const DetectionScores scores = score_detections(dataset, detections);
   const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
   std::cout << std::setprecision(12) << seconds << ' ' << scores.ap.value() << ' ' << scores.detection_limit << '\n';
+  return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -60,7 +60,7 @@ def awkward_scene(rng: random.Random) -> Scene:
 
 def dense_scene(rng: random.Random) -> Scene:
     """Small objects only, with no crowds and no equal scores, which VOC's scorer leaves undefined."""
-    scene = Scene(detection_limit=240)
+    scene = Scene(detection_limit=1200)
     scores = rng.sample(range(1, 1024), 1023)
     for photo, count in enumerate([120, 0, 15]):
         scene.photos.append(photo)

@@ -90,12 +90,12 @@ class Mean {
 /// NumPy's linspace(0.5, 0.95, 10), to the last bit.
 inline constexpr double coco_ious[] = {0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.8999999999999999, 0.95};
 
-/// COCO's 100, unless a photo holds more objects: then twice as many, which leaves room for wrong detections.
+/// COCO's 100, unless a photo holds more objects: then ten for each, since COCO's own photos have about seven.
 inline int detection_limit(const Dataset& dataset) {
   constexpr int coco_limit = 100;
   int most_objects = 0;
   for (const Photo& photo : dataset.photos) most_objects = std::max(most_objects, photo.objects_to_find());
-  return most_objects > coco_limit ? 2 * most_objects : coco_limit;
+  return most_objects > coco_limit ? 10 * most_objects : coco_limit;
 }
 
 }  // namespace scoring
