@@ -74,8 +74,6 @@ struct InputSize {
     visit("overlap", overlap);
     visit("least_scale", least_scale);
     visit("object_side", object_side);
-    int retired = 0;  // Some files of format 1 hold it.
-    visit("search_up_to", retired);
   }
 };
 

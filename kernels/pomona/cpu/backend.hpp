@@ -7,7 +7,6 @@
 
 #include "pomona/core/error.hpp"
 #include "pomona/cpu/conv/kernels.hpp"
-#include "pomona/cpu/fused/kernels.hpp"
 #include "pomona/cpu/host_device.hpp"
 #include "pomona/cpu/selection.hpp"
 #include "pomona/cpu/traversals.hpp"

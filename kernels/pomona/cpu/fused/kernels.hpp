@@ -1,2 +1,0 @@
-// Kernels that do several layers at once. Each is an overload of cpu::run().
-#pragma once
