@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "pomona/core/error.hpp"
+#include "pomona/core/json_scan.hpp"
 
 namespace pomona::strict_json {
 
@@ -35,23 +36,10 @@ auto blaming(const std::string& part, const Read& read) {
   }
 }
 
-inline void require_shallow(std::string_view json) {
-  int depth = 0;
-  bool quoted = false;
-  for (std::size_t i = 0; i < json.size(); ++i) {
-    const char letter = json[i];
-    if (letter == '\\') ++i;
-    if (letter == '"') quoted = !quoted;
-    if (quoted) continue;
-    if (letter == ']' || letter == '}') --depth;
-    if ((letter == '[' || letter == '{') && ++depth > most_nesting) {
-      fail("it is nested beyond the limit of ", most_nesting, " levels");
-    }
-  }
-}
-
 inline nlohmann::json parse_json_object(std::string_view json) {
-  require_shallow(json);
+  scan_json(json, [](char /*mark*/, std::ptrdiff_t depth, std::string_view /*text*/) {
+    require(depth <= most_nesting, "it is nested beyond the limit of ", most_nesting, " levels");
+  });
   nlohmann::json object = nlohmann::json::parse(json, nullptr, false);
   require(object.is_object(), "it is not a JSON object");
   return object;

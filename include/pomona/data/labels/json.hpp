@@ -9,42 +9,31 @@
 #include <vector>
 
 #include "pomona/core/error.hpp"
+#include "pomona/core/json_scan.hpp"
 #include "pomona/data/labels/text.hpp"
 
 namespace pomona::labels {
 
 using Json = nlohmann::json;
 
-/// Calls `visit(depth, key)` on every key, still in its quotes, and checks the limits on the way. This takes no memory,
-/// and is ten times as quick as parsing.
+/// Calls `visit(depth, key)` on every key, still in its quotes, and checks the limits on the way.
 template <class Visit>
-void scan_json(std::string_view bytes, const Visit& visit) {
-  std::ptrdiff_t depth = 0;
+void scan_keys(std::string_view bytes, const Visit& visit) {
   std::size_t values = 0;
-  std::string_view last_text;
-  for (std::size_t at = 0; at < bytes.size(); ++at) {
-    switch (bytes[at]) {
-      case '{':
-      case '[': require_shallow(++depth); [[fallthrough]];
-      case ',': require_at_most(++values, most_values, "values"); break;
-      case '}':
-      case ']': --depth; break;
-      case ':': visit(depth, last_text); break;
-      case '"': {
-        const std::size_t start = at++;
-        while (at < bytes.size() && bytes[at] != '"') at += bytes[at] == '\\' ? 2 : 1;
-        last_text = bytes.substr(start, at + 1 - start);
-        break;
-      }
-      default: break;
+  scan_json(bytes, [&](char mark, std::ptrdiff_t depth, std::string_view last_text) {
+    if (mark == ':') {
+      visit(depth, last_text);
+    } else {
+      require_shallow(depth);
+      require_at_most(++values, most_values, "values");
     }
-  }
+  });
 }
 
 /// An object has one of these keys in COCO, VIA and LabelMe.
 inline void require_json_within_limits(std::string_view bytes) {
   std::size_t objects = 0;
-  scan_json(bytes, [&](std::ptrdiff_t /*depth*/, std::string_view key) {
+  scan_keys(bytes, [&](std::ptrdiff_t /*depth*/, std::string_view key) {
     if (key == R"("category_id")" || key == R"("shape_attributes")" || key == R"("points")") {
       require_at_most(++objects, most_objects, "objects");
     }
@@ -71,7 +60,7 @@ inline Json parse_json(std::string_view bytes, std::string_view advice) {
 /// quadratic time.)
 inline std::vector<std::string> keys_in_file_order(std::string_view bytes, int depth) {
   std::vector<std::string> keys;
-  scan_json(bytes, [&](std::ptrdiff_t at, std::string_view key) {
+  scan_keys(bytes, [&](std::ptrdiff_t at, std::string_view key) {
     if (at == depth) keys.push_back(Json::parse(key).get<std::string>());
   });
   return keys;
