@@ -75,10 +75,21 @@ TEST_CASE_FIXTURE(TemporaryFolder, "a saved model opens whole") {
   CHECK_THROWS_WITH(load<AtssMobile>(path() / "model"), doctest::Contains("the model is atss/resnet/fpn, not"));
 }
 
+TEST_CASE_FIXTURE(TemporaryFolder, "a model loads from memory at any alignment, and keeps none of it") {
+  save(narrow_net(), path() / "model");
+  const std::string whole = read_file(path() / "model", 1 << 30);
+  const auto net = [shifted = "x" + whole] { return load<AtssResNet>(std::as_bytes(std::span(shifted)).subspan(1)); }();
+  save(net, path() / "again");
+  CHECK(read_file(path() / "again", 1 << 30) == whole);
+  CHECK_THROWS_WITH(load<AtssResNet>(std::span<const std::byte>()), "the model in memory: not a safetensors file");
+}
+
 TEST_CASE_FIXTURE(TemporaryFolder, "a damaged model file is an error that names it") {
   save(narrow_net(), path() / "model");
   const std::string whole = read_file(path() / "model", 1 << 30);
-  const auto open = [](const std::string& bytes) { load<AtssResNet>(parse_tensors(bytes, "model")); };
+  const auto open = [](const std::string& bytes) {
+    load<AtssResNet>(read_model_file(std::as_bytes(std::span(bytes)), "model"));
+  };
   for (const std::size_t length : {std::size_t{9}, std::size_t{500}, whole.size() - 1}) {
     CHECK_THROWS_WITH(open(whole.substr(0, length)), doctest::Contains("cut off"));
   }

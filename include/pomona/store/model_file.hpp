@@ -1,6 +1,8 @@
 // One file holds a whole model: safetensors, with the architecture and settings as JSON in its metadata.
 #pragma once
 
+#include <span>
+
 #include "pomona/store/int8_weights.hpp"
 #include "pomona/store/weights.hpp"
 
@@ -77,6 +79,12 @@ inline std::string model_kind(const TensorFile& file) {
 /// A newer format is refused by its number, whatever its tensors look like.
 inline TensorFile read_model_file(const Path& path) { return read_tensors(path, model_file::require_known_format); }
 
+/// From a file's bytes, with all the same checks. They need no alignment, and are not kept. Errors call them `name`.
+inline TensorFile read_model_file(std::span<const std::byte> bytes, const std::string& name = "the model in memory") {
+  return parse_tensors({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, name,
+                       model_file::require_known_format);
+}
+
 template <class Net>
 void save(const Net& net, const Path& path) {
   TensorFile file = as_tensors(net.parameters);
@@ -106,6 +114,11 @@ Net load(TensorFile file) {
 template <class Net>
 Net load(const Path& path) {
   return load<Net>(read_model_file(path));
+}
+
+template <class Net>
+Net load(std::span<const std::byte> bytes) {
+  return load<Net>(read_model_file(bytes));
 }
 
 }  // namespace pomona
