@@ -7,6 +7,20 @@
 namespace pomona {
 namespace {
 
+using PerTile = std::vector<std::vector<Detection>>;
+
+std::vector<Detection> merge_tiles(const Tiling& tiling, const PerTile& per_tile) {
+  std::vector<Sighting> sightings;
+  for (Index tile = 0; tile < tiling.count(); ++tile) {
+    for (const Detection& detection : per_tile.at(tile)) sightings.push_back({tile, detection});
+  }
+  // One for all cases, so that anything left over from the last photo would show.
+  static seams::Merger merge;
+  std::vector<Detection> merged;
+  merge(tiling, sightings, merged);
+  return merged;
+}
+
 /// What an honest detector reports: each object, cut to each tile that shows some of it. The anchor names the object.
 PerTile seen_in(const Tiling& tiling, const std::vector<Box>& objects, float jitter = 0) {
   Random random(7);
@@ -37,7 +51,7 @@ TEST_CASE("tiles cover the photo, overlap as asked, and share it out") {
     CHECK(tiling.tile == Extent{std::min(photo.height, 100), std::min(photo.width, 100)});
     CHECK(tiling[tiling.count() - 1].right == photo.width);
     CHECK(tiling[tiling.count() - 1].bottom == photo.height);
-    for (std::size_t i = 1; i < tiling.columns.size(); ++i) {
+    for (Index i = 1; i < std::ssize(tiling.columns); ++i) {
       CHECK(tiling.columns[i].start <= tiling.columns[i - 1].start + 75);
       CHECK(tiling.columns[i].own_begin == tiling.columns[i - 1].own_end);
     }

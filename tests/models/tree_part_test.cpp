@@ -139,7 +139,7 @@ TEST_CASE("a large photo's mask is made of its tiles' masks") {
   const Image photo = formula_photo({150, 301});
   const Mask whole = segmenter(photo);
   REQUIRE(whole.size() == photo.size());
-  const TileSpan rows = tile_spans(150, 64, 16).at(1);
+  const TileSpan rows = tile_spans(150, 64, 16)[1];
   const TileSpan columns = tile_spans(301, 96, 16).back();
   const Mask tile = segmenter(crop(photo, {columns.start, rows.start, 301, rows.start + 64}));
   for (int y = rows.own_begin; y < rows.own_end; ++y) {

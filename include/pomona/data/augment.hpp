@@ -208,7 +208,7 @@ inline void paste(const Scene& scene, Rectangle cell, const Augmentation& augmen
   const auto [first_column, end_column] = narrow(columns);
   Image part = scene.read({first_column, first_row, end_column, end_row});
   jitter_colours(part, augmentation.colour, random.fork("colour"));
-  bilinear::sample(part, rows, columns, result.image, cell.top + seen.top, cell.left + seen.left);
+  bilinear::Sampler{}(Frame::of(part), rows, columns, result.image, cell.top + seen.top, cell.left + seen.left);
   for (const auto& [box, label] : place(scene, canvas, placement, augmentation.least_visible))
     result.targets.push_back({moved(box, cell), label});
 }

@@ -19,6 +19,13 @@ struct Image {
 
   static Image black(Extent size) { return {size.width, size.height, std::vector<std::uint8_t>(3 * size.area())}; }
 
+  /// As black(), in the memory that it already has.
+  void blacken(Extent size) {
+    width = size.width;
+    height = size.height;
+    rgb.assign(3 * size.area(), 0);
+  }
+
   Extent size() const { return {.height = height, .width = width}; }
   std::uint8_t* pixel(int y, int x) { return rgb.data() + 3 * (Index{y} * width + x); }
   const std::uint8_t* pixel(int y, int x) const { return rgb.data() + 3 * (Index{y} * width + x); }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <span>
@@ -11,7 +12,7 @@
 
 #include "pomona/core/box.hpp"
 #include "pomona/core/error.hpp"
-#include "pomona/data/image.hpp"
+#include "pomona/data/frame.hpp"
 
 namespace pomona {
 
@@ -53,10 +54,11 @@ struct Tap {
 };
 
 /// Taps [begin, end) of a side that is resized from `from` pixels to `to`.
-inline std::vector<Tap> taps(int from, int to, int begin, int end) {
+/// They take the place, and the memory, of `result`.
+inline std::vector<Tap> taps(int from, int to, int begin, int end, std::vector<Tap> result = {}) {
   const double step = 1 / (static_cast<double>(to) / from);
   const auto weight = [](float share) { return static_cast<std::int16_t>(std::lrint(share * Tap::one)); };
-  std::vector<Tap> result;
+  result.clear();
   result.reserve(end - begin);
   for (int i = begin; i < end; ++i) {
     const auto position = static_cast<float>((i + 0.5) * step - 0.5);
@@ -72,17 +74,21 @@ class BlendedRow {
  public:
   bool holds(int row) const { return row_ == row; }
 
-  const std::int16_t* of(const Image& source, int row, std::span<const Tap> columns) {
+  void forget() { row_ = -1; }
+
+  const std::int16_t* of(const Frame& source, int row, std::span<const Tap> columns) {
     if (holds(row)) return values_.data();
     row_ = row;
     values_.resize(3 * columns.size());
     const std::uint8_t* pixels = source.pixel(row, 0);
+    const Index step = source.pixel_bytes();
+    const std::array channels{source.red(), 1, 2 - source.red()};
     std::int16_t* value = values_.data();
     for (const Tap tap : columns) {
-      const std::uint8_t* first = pixels + Index{3} * tap.first;
-      const std::uint8_t* second = pixels + Index{3} * tap.second;
+      const std::uint8_t* first = pixels + step * tap.first;
+      const std::uint8_t* second = pixels + step * tap.second;
       POMONA_UNROLL
-      for (int c = 0; c < 3; ++c) {
+      for (const int c : channels) {
         *value++ = static_cast<std::int16_t>((first[c] * tap.first_weight + second[c] * tap.second_weight) >> 4);
       }
     }
@@ -94,44 +100,72 @@ class BlendedRow {
   std::vector<std::int16_t> values_;
 };
 
-/// Writes the grid of `rows` by `columns` onto `target`, starting at (top, left).
-inline void sample(const Image& source, std::span<const Tap> rows, std::span<const Tap> columns, Image& target, int top,
-                   int left) {
-  BlendedRow upper;
-  BlendedRow lower;
-  for (const Tap tap : rows) {
-    if (lower.holds(tap.first)) std::swap(upper, lower);
-    const std::int16_t* first = upper.of(source, tap.first, columns);
-    const std::int16_t* second = lower.of(source, tap.second, columns);
-    std::uint8_t* out = target.pixel(top++, left);
-    const std::size_t count = 3 * columns.size();
-    for (std::size_t i = 0; i < count; ++i) {
-      const int quarters = (first[i] * tap.first_weight >> 16) + (second[i] * tap.second_weight >> 16);
-      out[i] = static_cast<std::uint8_t>((quarters + 2) >> 2);
+class Sampler {
+ public:
+  /// Writes the grid of `rows` by `columns` onto `target`, starting at (top, left).
+  void operator()(const Frame& source, std::span<const Tap> rows, std::span<const Tap> columns, Image& target, int top,
+                  int left) {
+    upper_.forget();
+    lower_.forget();
+    for (const Tap tap : rows) {
+      if (lower_.holds(tap.first)) std::swap(upper_, lower_);
+      const std::int16_t* first = upper_.of(source, tap.first, columns);
+      const std::int16_t* second = lower_.of(source, tap.second, columns);
+      std::uint8_t* out = target.pixel(top++, left);
+      const std::size_t count = 3 * columns.size();
+      for (std::size_t i = 0; i < count; ++i) {
+        const int quarters = (first[i] * tap.first_weight >> 16) + (second[i] * tap.second_weight >> 16);
+        out[i] = static_cast<std::uint8_t>((quarters + 2) >> 2);
+      }
     }
   }
-}
+
+ private:
+  BlendedRow upper_, lower_;
+};
 
 }  // namespace bilinear
 
-inline Image resize(const Image& image, Extent size) {
+/// Keeps its working memory, so it allocates nothing for sizes that it has met.
+class Resizer {
+ public:
+  /// Writes `source` at `size` onto `target`, from the start of row `top`. Bilinear sampling skips pixels once it
+  /// shrinks by more than half, so `antialias` first halves, which is an average.
+  void operator()(Frame source, Extent size, bool antialias, Image& target, int top = 0) {
+    for (int turn = 0; antialias && source.width > 2 * size.width && source.height > 2 * size.height; turn ^= 1) {
+      Image& half = halves_[turn];
+      half.blacken({source.height / 2, source.width / 2});
+      in_one_step(source, half.size(), half, 0);
+      source = Frame::of(half);
+    }
+    in_one_step(source, size, target, top);
+  }
+
+ private:
+  void in_one_step(const Frame& source, Extent size, Image& target, int top) {
+    if (size == source.size()) {
+      for (int y = 0; y < size.height; ++y) source.copy_row_as_rgb(y, target.pixel(top + y, 0));
+      return;
+    }
+    rows_ = bilinear::taps(source.height, size.height, 0, size.height, std::move(rows_));
+    columns_ = bilinear::taps(source.width, size.width, 0, size.width, std::move(columns_));
+    sample_(source, rows_, columns_, target, top, 0);
+  }
+
+  std::array<Image, 2> halves_;
+  std::vector<bilinear::Tap> rows_, columns_;
+  bilinear::Sampler sample_;
+};
+
+inline Image resize(const Image& image, Extent size, bool antialias = false) {
   require(std::min({image.width, image.height, size.width, size.height}) > 0, "cannot resize an image of ", image.width,
           'x', image.height, " to ", size.width, 'x', size.height);
   if (size == image.size()) return image;
   Image resized = Image::black(size);
-  bilinear::sample(image, bilinear::taps(image.height, size.height, 0, size.height),
-                   bilinear::taps(image.width, size.width, 0, size.width), resized, 0, 0);
+  Resizer{}(Frame::of(image), size, antialias, resized);
   return resized;
 }
 
-/// Bilinear sampling skips pixels once it shrinks by more than half, so this first halves, which is an average.
-inline Image resize_smoothly(const Image& image, Extent size) {
-  if (image.width <= 2 * size.width || image.height <= 2 * size.height) return resize(image, size);
-  return resize_smoothly(resize(image, {image.height / 2, image.width / 2}), size);
-}
-
-inline Image resize(const Image& image, Extent size, bool antialias) {
-  return antialias ? resize_smoothly(image, size) : resize(image, size);
-}
+inline Image resize_smoothly(const Image& image, Extent size) { return resize(image, size, true); }
 
 }  // namespace pomona

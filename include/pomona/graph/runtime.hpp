@@ -51,10 +51,17 @@ struct ParameterLayout {
   }
 };
 
+template <class RealType, class ElementType>
+struct BasicCpu;
+
 template <class Backend>
 class Runtime {
  public:
   using Real = typename Backend::Real;
+#ifdef __CUDACC__
+  static_assert(!std::is_same_v<Backend, BasicCpu<Real, typename Backend::Element>>,
+                "nvcc cannot compile pomona::Cpu: use pomona::Cuda here, or move this code to a .cpp file");
+#endif
 
   Runtime(const Parameters& parameters, Backend backend, Mode mode)
       : backend_(std::move(backend)),
@@ -92,9 +99,10 @@ class Runtime {
     backend_.upload(device, host.data(), sizeof(T) * host.size());
   }
 
+  /// The result takes the place, and the memory, of `host`.
   template <class T>
-  std::vector<T> download(const T* device, Index count) {
-    std::vector<T> host(static_cast<std::size_t>(count));
+  std::vector<T> download(const T* device, Index count, std::vector<T> host = {}) {
+    host.resize(static_cast<std::size_t>(count));
     if (count > 0) backend_.download(host.data(), device, sizeof(T) * host.size());
     return host;
   }

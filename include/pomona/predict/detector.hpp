@@ -2,11 +2,11 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <numeric>
 #include <optional>
 
 #include "pomona/core/prefetch.hpp"
-#include "pomona/cpu/host_device.hpp"
 #include "pomona/predict/find_scale.hpp"
 #include "pomona/predict/plan_cache.hpp"
 
@@ -20,19 +20,15 @@ struct PreparedPhoto {
   std::vector<PaddedPhotos> first_batches;
 };
 
-/// Any model on any back end. Use one Detector, with its copies, from one thread at a time, except for `prepare`.
+/// Any model on any back end. Use one Detector from one thread at a time, except for `prepare`. Copies may be used from
+/// different threads, but take turns on one network.
 class Detector {
  public:
   template <class Net, class Backend>
-  Detector(Net net, Backend backend) : settings_(net.settings), on_host_(std::derived_from<Backend, cpu::HostDevice>) {
-    network_ = [plans = std::make_shared<PlanCache<Net, Backend, Record>>(std::move(net), std::move(backend))](
-                   const PaddedPhotos& batch) {
-      auto& [photos, detections, plan] = plans->run(batch);
-      PerTile found;
-      for (const int count : plan.read(detections.counts))
-        found.push_back(plan.read(detections.boxes, std::ssize(found) * detections.capacity(), count));
-      return found;
-    };
+  Detector(Net net, Backend backend, PredictOptions options = {})
+      : settings_(net.settings), on_host_(std::derived_from<Backend, cpu::HostDevice>) {
+    network_ = [network = std::make_shared<Network<Net, Backend>>(std::move(net), std::move(backend), options)](
+                   const PaddedPhotos& batch, std::vector<Sighting>& found) { network->run(batch, found); };
   }
 
   const DetectorSettings& settings() const { return settings_; }
@@ -40,25 +36,32 @@ class Detector {
   /// The objects that count, best first, in the photo's own pixels.
   std::vector<Detection> operator()(const Image& photo) const { return settings_.counted(candidates(photo)); }
 
+  /// The same for a camera's buffer. Only the first frame of a size allocates, since the next call reuses the list.
+  const std::vector<Detection>& operator()(const Frame& frame) const {
+    require_usable(frame);
+    return work_.merged = settings_.counted(std::move(in_tiles(frame, tiling_for(frame))));
+  }
+
   /// The doubtful detections too, which average precision needs.
-  std::vector<Detection> candidates(const Image& photo) const { return in_tiles(photo, tiling_for(photo), {}); }
+  std::vector<Detection> candidates(const Image& photo) const { return in_tiles(Frame::of(photo), tiling_for(photo)); }
 
   std::vector<Detection> candidates(const PreparedPhoto& prepared) const {
     if (!prepared.tiling) return candidates(prepared.photo);
-    return in_tiles(prepared.photo, *prepared.tiling, prepared.first_batches);
+    return in_tiles(Frame::of(prepared.photo), *prepared.tiling, prepared.first_batches);
   }
 
   /// Cuts, scales and batches tiles, up to a limit on memory. Any thread may call this while another detects.
   PreparedPhoto prepare(Image photo) const {
-    require_rgb(photo);
     PreparedPhoto prepared{std::move(photo)};
-    if (settings_.input.is_outsize(prepared.photo.size())) return prepared;
-    const Tiling& tiling = prepared.tiling.emplace(tiling_for(prepared.photo));
-    const std::vector<Index> tiles = all_tiles(tiling);
-    for (const std::span<const Index> batch : batches(tiling, tiles)) {
-      if (prepared.first_batches.size() == most_batches_ahead) break;
-      prepared.first_batches.push_back(cut(prepared.photo, tiling, batch));
-    }
+    const Frame frame = Frame::of(prepared.photo);
+    if (settings_.input.is_outsize(frame.size())) return prepared;
+    const Tiling& tiling = prepared.tiling.emplace(tiling_for(frame));
+    std::vector<Index> tiles;
+    Resizer resize;
+    for_each_batch(tiling, list_all(tiling, tiles), [&](std::span<const Index> batch) {
+      if (prepared.first_batches.size() < most_batches_ahead)
+        cut(frame, tiling, batch, resize, prepared.first_batches.emplace_back());
+    });
     return prepared;
   }
 
@@ -66,20 +69,7 @@ class Detector {
   int photos_ahead() const { return on_host_ ? std::max(1, decoding_threads() / 4) : decoding_threads(); }
 
   /// For a photo far larger than those of training, this runs the network on a few tiles.
-  Tiling tiling_for(const Image& photo) const {
-    require_rgb(photo);
-    const InputSize& input = settings_.input;
-    const bool is_outsize = input.is_outsize(photo.size());
-    const auto probe = [this](const Image& image, const Tiling& tiling, std::span<const Index> tiles) {
-      return find(image, tiling, tiles);
-    };
-    const double scale = is_outsize ? find_scale(photo, settings_, probe) : input.scale_of(photo.size());
-    const Extent scaled = scaled_size(photo.size(), scale);
-    if (input.tile == 0 && !is_outsize) return Tiling::whole(photo.size(), scaled);
-    require(scaled.area() <= most_scaled_pixels, "at this tile size a photo of ", photo.width, 'x', photo.height,
-            " would be enlarged to ", scaled.width, 'x', scaled.height, ": use larger tiles");
-    return Tiling::at_scale(photo.size(), scale, input.short_side, input.overlap);
-  }
+  Tiling tiling_for(const Image& photo) const { return tiling_for(Frame::of(photo)); }
 
  private:
   static constexpr std::size_t most_batches_ahead = 3;
@@ -91,54 +81,111 @@ class Detector {
     }
   };
 
-  static std::vector<Index> all_tiles(const Tiling& tiling) {
-    std::vector<Index> tiles(tiling.count());
+  template <class Net, class Backend>
+  class Network {
+   public:
+    Network(Net net, Backend backend, PredictOptions options) : plans_(std::move(net), std::move(backend), options) {
+      boxes_.reserve(room_for_candidates);
+    }
+
+    /// Appends the batch's detections in the network's pixels, each with its photo's place in the batch.
+    void run(const PaddedPhotos& batch, std::vector<Sighting>& found) {
+      const std::scoped_lock turn(mutex_);
+      auto& [photos, detections, plan] = plans_.run(batch);
+      counts_ = plan.read(detections.counts);
+      for (Index photo = 0; photo < batch.count(); ++photo) {
+        boxes_ = plan.read(detections.boxes, photo * detections.capacity(), counts_[photo]);
+        for (const Detection& detection : boxes_) found.push_back({photo, detection});
+      }
+    }
+
+   private:
+    std::mutex mutex_;
+    PlanCache<Net, Backend, Record> plans_;
+    std::vector<int> counts_;
+    std::vector<Detection> boxes_;
+  };
+
+  /// Memory that is kept from one photo to the next. No result depends on what it held.
+  struct Workspace {
+    ScaleSearch find_scale;
+    std::vector<Index> tiles;
+    Resizer resize;
+    PaddedPhotos batch;
+    std::vector<Sighting> sightings;
+    seams::Merger merge;
+    std::vector<Detection> merged;
+  };
+
+  Tiling tiling_for(const Frame& photo) const {
+    const InputSize& input = settings_.input;
+    const bool is_outsize = input.is_outsize(photo.size());
+    const auto probe = [this](const Frame& frame, const Tiling& tiling, std::span<const Index> tiles) {
+      return find(frame, tiling, tiles, {});
+    };
+    const double scale = is_outsize ? work_.find_scale(photo, settings_, probe) : input.scale_of(photo.size());
+    const Extent scaled = scaled_size(photo.size(), scale);
+    if (input.tile == 0 && !is_outsize) return Tiling::whole(photo.size(), scaled);
+    require(scaled.area() <= most_scaled_pixels, "at this tile size a photo of ", photo.width, 'x', photo.height,
+            " would be enlarged to ", scaled.width, 'x', scaled.height, ": use larger tiles");
+    return Tiling::at_scale(photo.size(), scale, input.short_side, input.overlap);
+  }
+
+  static std::span<const Index> list_all(const Tiling& tiling, std::vector<Index>& tiles) {
+    tiles.resize(tiling.count());
     std::iota(tiles.begin(), tiles.end(), 0);
     return tiles;
   }
 
   /// As even as can be. A CPU is quickest on batches that stay in its cache, and a GPU on ones that fill it.
-  std::vector<std::span<const Index>> batches(const Tiling& tiling, std::span<const Index> tiles) const {
+  template <class Visit>
+  void for_each_batch(const Tiling& tiling, std::span<const Index> tiles, const Visit& visit) const {
     const Index most_pixels = on_host_ ? 2 * 512 * 512 : 16 * 800 * 800;
     const Index most_tiles = std::clamp<Index>(most_pixels / tiling.scaled.padded().area(), 1, 64);
     const auto size = static_cast<std::size_t>(divide_up(std::ssize(tiles), divide_up(std::ssize(tiles), most_tiles)));
-    std::vector<std::span<const Index>> all;
     for (std::size_t first = 0; first < tiles.size(); first += size)
-      all.push_back(tiles.subspan(first, std::min(size, tiles.size() - first)));
-    return all;
+      visit(tiles.subspan(first, std::min(size, tiles.size() - first)));
   }
 
-  PaddedPhotos cut(const Image& photo, const Tiling& tiling, std::span<const Index> tiles) const {
-    const auto scaled = [&](const Image& part) { return resize(part, tiling.scaled, settings_.input.antialias); };
-    std::vector<Image> images;
-    for (const Index tile : tiles)
-      images.push_back(tiling.count() == 1 ? scaled(photo) : scaled(crop(photo, tiling[tile])));
-    return PaddedPhotos(images);
-  }
-
-  PerTile find(const Image& photo, const Tiling& tiling, std::span<const Index> tiles,
-               std::span<const PaddedPhotos> first_batches = {}) const {
-    PerTile found;
-    std::size_t number = 0;
-    for (const std::span<const Index> batch : batches(tiling, tiles)) {
-      const bool is_ready = number < first_batches.size();
-      for (auto& in_tile : is_ready ? network_(first_batches[number++]) : network_(cut(photo, tiling, batch))) {
-        const Rectangle part = tiling[tiles[found.size()]];
-        for (Detection& one : in_tile) one.box = moved(rescale(one.box, tiling.scaled, tiling.tile), part);
-        found.push_back(std::move(in_tile));
-      }
+  void cut(const Frame& photo, const Tiling& tiling, std::span<const Index> tiles, Resizer& resize,
+           PaddedPhotos& batch) const {
+    batch.reset(static_cast<int>(tiles.size()), tiling.scaled);
+    for (int i = 0; i < batch.count(); ++i) {
+      resize(photo.part(tiling[tiles[i]]), tiling.scaled, settings_.input.antialias, batch.planes,
+             i * batch.padded.height);
     }
+  }
+
+  /// `ready` holds the first batches, if they were cut ahead.
+  std::span<const Sighting> find(const Frame& photo, const Tiling& tiling, std::span<const Index> tiles,
+                                 std::span<const PaddedPhotos> ready) const {
+    std::vector<Sighting>& found = work_.sightings;
+    found.clear();
+    found.reserve(room_for_candidates);
+    std::size_t number = 0;
+    for_each_batch(tiling, tiles, [&](std::span<const Index> batch) {
+      const bool is_ready = number < ready.size();
+      if (!is_ready) cut(photo, tiling, batch, work_.resize, work_.batch);
+      const std::size_t earlier = found.size();
+      network_(is_ready ? ready[number++] : work_.batch, found);
+      for (auto& [tile, detection] : std::span(found).subspan(earlier)) {
+        tile = batch[tile];
+        detection.box = moved(rescale(detection.box, tiling.scaled, tiling.tile), tiling[tile]);
+      }
+    });
     return found;
   }
 
-  std::vector<Detection> in_tiles(const Image& photo, const Tiling& tiling,
-                                  std::span<const PaddedPhotos> first_batches) const {
-    return merge_tiles(tiling, find(photo, tiling, all_tiles(tiling), first_batches));
+  std::vector<Detection>& in_tiles(const Frame& photo, const Tiling& tiling,
+                                   std::span<const PaddedPhotos> ready = {}) const {
+    work_.merge(tiling, find(photo, tiling, list_all(tiling, work_.tiles), ready), work_.merged);
+    return work_.merged;
   }
 
   DetectorSettings settings_;
   bool on_host_;
-  std::function<PerTile(const PaddedPhotos&)> network_;
+  std::function<void(const PaddedPhotos&, std::vector<Sighting>&)> network_;
+  mutable Workspace work_;
 };
 
 }  // namespace pomona

@@ -4,15 +4,27 @@
 #include <span>
 #include <vector>
 
+#include "pomona/data/image_header.hpp"
 #include "pomona/data/resize.hpp"
 #include "pomona/graph/plan.hpp"
 #include "pomona/ops/photos.hpp"
 
 namespace pomona {
 
-inline void require_rgb(const Image& photo) {
-  require(photo.width > 0 && photo.height > 0 && std::ssize(photo.rgb) == 3 * photo.size().area(), "an image of ",
-          photo.width, 'x', photo.height, " with ", photo.rgb.size(), " bytes is not 8-bit RGB");
+/// Refuses what cannot describe a buffer. That the buffer is as long as it says is the caller's promise.
+inline void require_usable(const Frame& frame) {
+  constexpr int longest_side = 65'535;
+  constexpr Index longest_stride = Index{1} << 30;
+  require(frame.pixels != nullptr, "the frame's pixels are null");
+  require(std::min(frame.width, frame.height) > 0, "a frame of ", frame.width, 'x', frame.height, " has no pixels");
+  require(std::max(frame.width, frame.height) <= longest_side && frame.size().area() <= most_photo_pixels,
+          "a frame of ", frame.width, 'x', frame.height, " is over the limit of ", longest_side, " pixels a side or ",
+          most_photo_pixels / 1'000'000, " megapixels");
+  require(frame.format >= PixelFormat::rgb && frame.format <= PixelFormat::bgra,
+          "the frame's format is not rgb, bgr, rgba or bgra");
+  require(frame.row_bytes() >= frame.pixel_bytes() * frame.width, "the frame's stride of ", frame.stride,
+          " bytes is less than a row of ", frame.width, " pixels, which takes ", frame.pixel_bytes() * frame.width);
+  require(frame.stride <= longest_stride, "the frame's stride of ", frame.stride, " bytes is over the limit of 1 GiB");
 }
 
 inline Extent padded_size(std::span<const Image> images) {
@@ -43,20 +55,29 @@ std::vector<std::uint8_t> pad_together(std::span<const Picture> pictures, const 
 struct PaddedPhotos {
   Extent padded;
   std::vector<Extent> sizes;
-  std::vector<std::uint8_t> rgb;
+  /// One below another.
+  Image planes;
 
+  PaddedPhotos() = default;
   PaddedPhotos(std::span<const Image> images, Extent padded_to) : padded(padded_to), sizes(images.size()) {
     std::ranges::for_each(images, require_rgb);
     std::ranges::transform(images, sizes.begin(), &Image::size);
-    rgb = pad_together(images, Shape::map(count(), padded, 3), 0);
+    planes = {padded.width, count() * padded.height, pad_together(images, Shape::map(count(), padded, 3), 0)};
   }
   explicit PaddedPhotos(std::span<const Image> images) : PaddedPhotos(images, padded_size(images)) {}
+
+  /// Starts again with black photos of one size, in the memory that it already has.
+  void reset(int photos, Extent size) {
+    padded = size.padded();
+    sizes.assign(photos, size);
+    planes.blacken({photos * padded.height, padded.width});
+  }
 
   int count() const { return static_cast<int>(sizes.size()); }
 
   template <class G>
   void write(auto& plan, const Photos<G>& photos) const {
-    plan.write(photos.rgb, rgb);
+    plan.write(photos.rgb, planes.rgb);
     plan.write(photos.sizes, sizes);
   }
 };

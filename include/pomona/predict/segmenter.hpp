@@ -17,16 +17,18 @@ inline Extent working_size(Extent photo, const SegmenterSettings& settings) {
 template <class Net, class Backend>
 class Segmenter {
  public:
-  Segmenter(Net net, Backend backend) : plans_(std::move(net), std::move(backend)) {}
+  Segmenter(Net net, Backend backend, PredictOptions options = {})
+      : plans_(std::move(net), std::move(backend), options) {}
 
   const SegmenterSettings& settings() const { return plans_.settings(); }
 
   /// A class for each of the photo's pixels.
-  Mask operator()(const Image& photo) {
-    require_rgb(photo);
-    const Extent size = working_size(photo.size(), settings());
-    if (size == photo.size()) return in_tiles(photo);
-    return resize(in_tiles(resize_smoothly(photo, size)), photo.size());
+  Mask operator()(const Image& photo) { return segment(Frame::of(photo)); }
+
+  /// The same for a camera's buffer. Only the first frame of a size allocates, since the next call reuses the mask.
+  const Mask& operator()(const Frame& frame) {
+    require_usable(frame);
+    return segment(frame);
   }
 
  private:
@@ -34,26 +36,46 @@ class Segmenter {
     auto operator()(const Net& net, const auto& photos) const { return net.classes(photos); }
   };
 
-  Mask in_tiles(const Image& image) {
+  const Mask& segment(const Frame& photo) {
+    const Extent size = working_size(photo.size(), settings());
+    if (size == photo.size()) return in_tiles(photo);
+    scaled_.blacken(size);
+    resize_(photo, size, true, scaled_);
+    rescaled_mask_ = resize(in_tiles(Frame::of(scaled_)), photo.size());
+    return rescaled_mask_;
+  }
+
+  const Mask& in_tiles(const Frame& image) {
     // Up to twice a tile's area goes in one piece, which covers a turned or slightly larger photo.
     const Extent tile = image.size().area() <= 2 * settings().tile().area() ? image.size() : settings().tile();
     const int overlap = std::min(tile.height, tile.width) / 4;
-    Mask mask = Mask::filled(image.size());
+    mask_.width = image.width;
+    mask_.height = image.height;
+    mask_.labels.resize(image.size().area());
     for (const TileSpan& rows : tile_spans(image.height, tile.height, overlap)) {
       for (const TileSpan& columns : tile_spans(image.width, tile.width, overlap)) {
-        const Rectangle part{columns.start, rows.start, columns.start + tile.width, rows.start + tile.height};
-        auto& [photos, classes, plan] = plans_.run(PaddedPhotos(std::array{crop(image, part)}));
-        const std::vector<std::uint8_t> labels = plan.read(classes);
+        const Frame part =
+            image.part({columns.start, rows.start, columns.start + tile.width, rows.start + tile.height});
+        batch_.reset(1, part.size());
+        resize_(part, part.size(), false, batch_.planes);
+        auto& [photos, classes, plan] = plans_.run(batch_);
+        labels_ = plan.read(classes);
         for (int y = rows.own_begin; y < rows.own_end; ++y) {
           const Index first = classes.shape.pixel({0, 0, y - rows.start, columns.own_begin - columns.start});
-          std::copy_n(&labels[first], columns.own_end - columns.own_begin, mask.pixel(y, columns.own_begin));
+          std::copy_n(&labels_[first], columns.own_end - columns.own_begin, mask_.pixel(y, columns.own_begin));
         }
       }
     }
-    return mask;
+    return mask_;
   }
 
   PlanCache<Net, Backend, Record> plans_;
+  // Memory that is kept from one photo to the next.
+  Resizer resize_;
+  Image scaled_;
+  PaddedPhotos batch_;
+  std::vector<std::uint8_t> labels_;
+  Mask mask_, rescaled_mask_;
 };
 
 }  // namespace pomona

@@ -1,7 +1,7 @@
 // Covering a photo with overlapping tiles.
 #pragma once
 
-#include <vector>
+#include <ranges>
 
 #include "pomona/data/resize.hpp"
 
@@ -13,28 +13,31 @@ struct TileSpan {
   int own_begin, own_end;
 };
 
-/// The fewest tiles that overlap by at least `overlap`, spread evenly.
-inline std::vector<TileSpan> tile_spans(int side, int length, int overlap) {
-  if (side <= length) return {{0, 0, side}};
-  const int gaps = divide_up(side - length, length - overlap);
-  std::vector<TileSpan> spans;
-  for (Index i = 0; i <= gaps; ++i) {
-    const auto start = static_cast<int>(i * (side - length) / gaps);
-    const int seam = spans.empty() ? 0 : (spans.back().start + length + start) / 2;
-    if (!spans.empty()) spans.back().own_end = seam;
-    spans.push_back({start, seam, side});
-  }
-  return spans;
+/// Tiles of one length, spread evenly along a side.
+struct EvenSpread {
+  int side = 0, length = 0, gaps = 0;
+
+  int start(Index i) const { return i == 0 ? 0 : static_cast<int>(i * (side - length) / gaps); }
+  int seam_before(int i) const { return i == 0 ? 0 : i > gaps ? side : (start(i - 1) + length + start(i)) / 2; }
+  TileSpan operator()(int i) const { return {start(i), seam_before(i), seam_before(i + 1)}; }
+};
+
+using TileSpans = std::ranges::transform_view<std::ranges::iota_view<int, int>, EvenSpread>;
+
+/// The fewest tiles that overlap by at least `overlap`.
+inline TileSpans tile_spans(int side, int length, int overlap) {
+  const int gaps = side <= length ? 0 : divide_up(side - length, length - overlap);
+  return {std::ranges::iota_view<int, int>(0, gaps + 1), EvenSpread{side, length, gaps}};
 }
 
 /// Tiles of one size, numbered row by row.
 struct Tiling {
   Extent tile;    ///< In the photo's pixels.
   Extent scaled;  ///< A tile as the network sees it.
-  std::vector<TileSpan> rows, columns;
+  TileSpans rows, columns;
 
   static Tiling whole(Extent photo, Extent scaled) {
-    return {photo, scaled, {{0, 0, photo.height}}, {{0, 0, photo.width}}};
+    return {photo, scaled, tile_spans(photo.height, photo.height, 0), tile_spans(photo.width, photo.width, 0)};
   }
 
   /// Squares that are `side` pixels once scaled, or less where the photo ends first. `overlap` is a share of a side.
@@ -47,8 +50,8 @@ struct Tiling {
   }
 
   Index count() const { return std::ssize(rows) * std::ssize(columns); }
-  const TileSpan& row(Index index) const { return rows[index / std::ssize(columns)]; }
-  const TileSpan& column(Index index) const { return columns[index % std::ssize(columns)]; }
+  TileSpan row(Index index) const { return rows[index / std::ssize(columns)]; }
+  TileSpan column(Index index) const { return columns[index % std::ssize(columns)]; }
 
   Rectangle operator[](Index index) const {
     const int left = column(index).start, top = row(index).start;

@@ -10,11 +10,26 @@
 
 namespace pomona::cpu {
 
+/// While it lives, the kernels that this thread launches use `count` threads. 0 changes nothing.
+class ThreadCount {
+ public:
+  explicit ThreadCount(int count) {
+    if (count > 0) omp_set_num_threads(count);
+  }
+  ThreadCount(const ThreadCount&) = delete;
+  ThreadCount& operator=(const ThreadCount&) = delete;
+  ~ThreadCount() { omp_set_num_threads(before_); }
+
+ private:
+  int before_ = omp_get_max_threads();
+};
+
 /// Calls `body(begin, end)` on one contiguous part of [0, count) in each thread. `cost` is roughly the number of
 /// elements that all of it touches: waking the threads is not worth it for a few thousand.
 template <class Body>
 void parallel_ranges(Index count, Index cost, Body&& body) {
-  if (count < 2 || cost < 4096) return body(Index{0}, count);
+  // libgomp keeps a team of several threads for the next region, but would allocate a team of one each time.
+  if (count < 2 || cost < 4096 || omp_get_max_threads() == 1) return body(Index{0}, count);
 #pragma omp parallel
   {
     const Index thread = omp_get_thread_num();
