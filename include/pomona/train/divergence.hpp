@@ -1,6 +1,7 @@
 // Where a step that was not finite first went wrong.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 #include "pomona/graph/runtime.hpp"
