@@ -1,89 +1,22 @@
 // The fused kernels of the MobileNets and the segmenter, against the separate ones that they replace.
 #include "cuda/device.hpp"
-#include "pomona/graph/plan.hpp"
 #include "pomona/models/tree_part.hpp"
-#include "support/distance.hpp"
+#include "support/fused_trial.hpp"
 
 namespace pomona::test {
 namespace {
 
 using OnCuda = InferenceGraph<Cuda>;
 
-/// Weights that keep every layer's values near 1, so that each gate, bias and corner of an activation matters.
-void draw_lively_weights(Parameters& parameters) {
-  for (Parameter& parameter : parameters) {
-    const auto fan_in = static_cast<double>(parameter.size()) / static_cast<double>(parameter.dimensions[0]);
-    parameter.initializer =
-        parameter.dimensions.size() == 4 ? init::normal(1.5 / std::sqrt(fan_in)) : init::uniform(1.5);
-    if (parameter.name.ends_with("_var")) parameter.initializer = [](Random& random) { return random.uniform(0.5, 1); };
-  }
-  parameters.initialize(1);
-}
-
-/// Each image and channel has a mean of its own.
-template <class T = Bf16>
-std::vector<T> lively_map(const Shape& shape, Random random) {
-  std::vector<T> values;
-  for (int image = 0; image < shape.batch; ++image) {
-    std::vector<double> means(shape.channels);
-    std::ranges::generate(means, [&] { return random.uniform(-1, 1); });
-    for (Index i = 0; i < shape.extents[0].area(); ++i) {
-      for (const double mean : means) values.emplace_back(Bf16(static_cast<float>(mean + random.normal())));
-    }
-  }
-  return values;
-}
-
-template <class Backend = Cuda, class T = typename Backend::Element>
-class FusedTrial {
- public:
-  FusedTrial(Parameters& parameters, const std::vector<Shape>& shapes, const auto& layers) : graph_(parameters) {
-    draw_lively_weights(parameters);
-    for (const Shape& shape : shapes) inputs_.push_back(graph_.input("x", shape));
-    y_ = graph_.keep(layers(inputs_));
-  }
-
-  std::size_t launches() const { return footprint(graph_).launches; }
-
-  std::vector<T> run(PlanStyle style) const {
-    Runtime runtime(graph_.parameters(), Backend{}, Mode::inference);
-    Plan plan(graph_, runtime, style);
-    for (const auto& x : inputs_) plan.write(x, lively_map<T>(x.shape, Random(x.id)));
-    plan.run();
-    return plan.read(y_);
-  }
-
-  /// The separate kernels round to bf16 about ten times on the way, each time by up to 2^-9.
-  void check() const {
-    const std::vector<Bf16> expected = run(PlanStyle::inspectable);
-    const std::vector<Bf16> actual = run(PlanStyle::fast);
-    const double largest = largest_difference(expected, std::vector<float>(expected.size()));
-    REQUIRE(largest > 0);
-    CHECK(relative_error(actual, expected) <= 0x1p-7);
-    CHECK(largest_difference(actual, expected) <= 0x1p-5 * largest);
-  }
-
-  void check_in_each_thread_order() const {
-    const std::vector<Bf16> first = run(PlanStyle::fast);
-    in_each_thread_order([&] { CHECK(distance(run(PlanStyle::fast), first) == 0); });
-  }
-
- private:
-  InferenceGraph<Backend> graph_;
-  std::vector<Tensor<InferenceGraph<Backend>>> inputs_;
-  Value<T> y_;
-};
-
-/// Over many layers, the roundings of two plans are independent errors of about the same size.
-template <class T>
-void check_as_near(const std::vector<T>& fused, const std::vector<T>& separate, const std::vector<float>& truth) {
-  CHECK(relative_error(fused, truth) <= 1.5 * relative_error(separate, truth));
+void check_in_each_thread_order(const FusedTrial<Cuda>& trial) {
+  const std::vector<Bf16> first = trial.run(PlanStyle::fast);
+  in_each_thread_order([&] { CHECK(distance(trial.run(PlanStyle::fast), first) == 0); });
 }
 
 struct BlockTrial {
   Parameters parameters;
   InvertedResidual block;
-  FusedTrial<> trial;
+  FusedTrial<Cuda> trial;
 
   BlockTrial(const Shape& shape, const InvertedResidual::Options& options)
       : block({parameters, "block"}, shape.channels, options, {}),
@@ -118,7 +51,7 @@ TEST_CASE("fused blocks are right across the edges of tiles, in any order of thr
       INFO(name);
       const BlockTrial block(Shape::map(2, size, 8), {kernel, expanded, 8, squeezed, Activation::hard_swish, stride});
       block.trial.check();
-      if (stride == 1) block.trial.check_in_each_thread_order();
+      if (stride == 1) check_in_each_thread_order(block.trial);
     }
   }
 }
@@ -157,7 +90,7 @@ TEST_CASE("fused attention matches its separate kernels" * needs_device()) {
                                        {Shape::map(2, {59, 71}, 8), 8}}) {
     Parameters parameters;
     const Attention attention({parameters, "attention"}, shape.channels, outputs, true);
-    const FusedTrial<> trial(parameters, {shape}, [&](const auto& x) { return attention(x[0]); });
+    const FusedTrial<Cuda> trial(parameters, {shape}, [&](const auto& x) { return attention(x[0]); });
     CHECK(trial.launches() == 2);
     trial.check();
   }
@@ -168,7 +101,7 @@ TEST_CASE("fused pyramid pooling matches its separate kernels" * needs_device())
     Parameters parameters;
     const PyramidPooling pooling({parameters, "pooling"}, shape.channels);
     const Attention attention({parameters, "attention"}, 2 * shape.channels, shape.channels / 2, true);
-    const FusedTrial<> trial(parameters, {shape}, [&](const auto& x) { return attention(pooling(x[0])); });
+    const FusedTrial<Cuda> trial(parameters, {shape}, [&](const auto& x) { return attention(pooling(x[0])); });
     CHECK(trial.launches() == 3);
     trial.check();
   }
@@ -179,7 +112,7 @@ TEST_CASE("fused attention joins and normalises maps as the separate kernels do"
   const Attention attention({parameters, "attention"}, 72, 48, true);
   const ParameterId gamma = Scope(parameters, "norm").parameter("gamma", {72}, {});
   const std::vector shapes{Shape::map(2, {9, 10}, 16), Shape::map(2, {5, 5}, 48), Shape::map(2, {1, 11}, 8)};
-  FusedTrial<>(parameters, shapes, [&](const auto& x) {
+  FusedTrial<Cuda>(parameters, shapes, [&](const auto& x) {
     const auto even = l2_normalize("norm", resize_concatenate("joined", x), gamma);
     return attention(Joined<OnCuda>{even, {.maps = {x.begin(), x.end()}, .gamma = gamma}});
   }).check();
@@ -189,11 +122,12 @@ TEST_CASE("a fused merge matches its separate kernels at any ratio of sizes" * n
   for (const Extent coarse : {Extent{7, 13}, {1, 1}, {14, 9}, {3, 40}}) {
     Parameters parameters;
     const ConvBlock narrow({parameters, "narrow"}, 56, 40, 1);
-    const FusedTrial<> trial(parameters, {Shape::map(2, {14, 26}, 40), Shape::map(2, coarse, 56)}, [&](const auto& x) {
-      const auto y = resize_add(x[0], narrow(x[1]));
-      offer_merge(x[0], x[1], narrow.folded(), y);
-      return y;
-    });
+    const FusedTrial<Cuda> trial(parameters, {Shape::map(2, {14, 26}, 40), Shape::map(2, coarse, 56)},
+                                 [&](const auto& x) {
+                                   const auto y = resize_add(x[0], narrow(x[1]));
+                                   offer_merge(x[0], x[1], narrow.folded(), y);
+                                   return y;
+                                 });
     CHECK(trial.launches() == 1);
     trial.check();
   }
@@ -206,11 +140,11 @@ TEST_CASE("fused aggregation is about as near to fp32 as its separate kernels ar
     const int batch = l2_norm ? 1 : 2;
     const std::vector shapes{Shape::map(batch, {13, 14}, 8), Shape::map(batch, {7, 13}, 16),
                              Shape::map(batch, {3, 4}, 40), Shape::map(batch, {2, 2}, 24)};
-    const FusedTrial<> trial(parameters, shapes, aggregation);
+    const FusedTrial<Cuda> trial(parameters, shapes, aggregation);
     const std::vector<float> truth = FusedTrial<BasicCuda<float>>(parameters, shapes, aggregation).run(PlanStyle::fast);
     CHECK(trial.launches() == 3 + 4 + 2);
     check_as_near(trial.run(PlanStyle::fast), trial.run(PlanStyle::inspectable), truth);
-    if (!l2_norm) trial.check_in_each_thread_order();
+    if (!l2_norm) check_in_each_thread_order(trial);
   }
 }
 

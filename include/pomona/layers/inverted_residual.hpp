@@ -40,7 +40,7 @@ class InvertedResidual {
     x = activate(activation_, depthwise_norm_(depthwise_(x)));
     x = project_(attention_ ? (*attention_)(x) : x);
     x = (adds_input_ ? x + input : x).named(name_);
-    if constexpr (FusingBackend<typename G::Backend>) offer_block(input, folded(), x);
+    if constexpr (BlockFusingBackend<typename G::Backend>) offer_block(input, folded(), x);
     return x;
   }
 

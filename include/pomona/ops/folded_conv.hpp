@@ -6,6 +6,10 @@
 
 namespace pomona {
 
+/// It fuses inverted residual blocks and attention, which spares memory. A FusingBackend also fuses to spare launches.
+template <class Backend>
+concept BlockFusingBackend = FusingBackend<Backend> || Backend::fuses_blocks;
+
 struct FoldedConv {
   ConvParameters conv;
   std::optional<BatchNormParameters> norm;  ///< Only where the convolution has no bias.
@@ -33,7 +37,9 @@ struct FoldedConv {
     const Parameter& weight = s.parameters()[conv.weight];
     const math::NormTables<Real> folded = tables(s);
     math::SlabLayer<T, Real> layer{static_cast<int>(weight.dimensions[1]), static_cast<int>(weight.dimensions[0])};
-    layer.weights = s.read(s.template derive<T>("slabs", sources(), layer.packed_size(), [&](T* packed) {
+    Index size = layer.packed_size();
+    if constexpr (requires { Backend::packed_layer_size(layer); }) size = Backend::packed_layer_size(layer);
+    layer.weights = s.read(s.template derive<T>("slabs", sources(), size, [&](T* packed) {
       s.launch(math::PackSlabs<T, Real>{layer, s.parameter(conv.weight), folded.scale,
                                         input_scale ? s.parameter(*input_scale) : nullptr, packed});
     }));

@@ -31,7 +31,7 @@ class Attention {
     Tensor<G> y = relu(project_(x));
     if (!channel_gate_) return y;
     y = attention_gates(name_, y, (*channel_gate_)(global_mean(x)), spatial_gate_);
-    if constexpr (FusingBackend<typename G::Backend>) {
+    if constexpr (BlockFusingBackend<typename G::Backend>) {
       offer_attention(x, {project_.parameters(), channel_gate_->parameters(), spatial_gate_}, y);
     }
     return y;

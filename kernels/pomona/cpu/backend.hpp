@@ -7,7 +7,9 @@
 
 #include "pomona/core/error.hpp"
 #include "pomona/cpu/conv/kernels.hpp"
+#include "pomona/cpu/fused/joined_attention.hpp"
 #include "pomona/cpu/host_device.hpp"
+#include "pomona/cpu/pixels.hpp"
 #include "pomona/cpu/selection.hpp"
 #include "pomona/cpu/traversals.hpp"
 
@@ -18,6 +20,7 @@ struct BasicCpu : cpu::HostDevice {
   using Real = RealType;
   using Element = ElementType;
   static constexpr bool heeds_conv_extras = true;
+  static constexpr bool fuses_blocks = std::is_same_v<Real, float>;
   static constexpr bool calibrates = std::is_same_v<Element, Bf16>;
 
   /// If set, it is shown the input of each dense layer of a back end that calibrates.
@@ -28,6 +31,7 @@ struct BasicCpu : cpu::HostDevice {
   static Index packed_filter_size(const math::ConvGather& gather) {
     return cpu::packed_filter_size<Element, Real>(gather);
   }
+  static Index packed_layer_size(const math::SlabLayer<Element, Real>& layer) { return cpu::packed_layer_size(layer); }
   /// Filters that are packed for different layouts cannot be shared.
   static int filter_layout(const math::ConvGather& gather) { return cpu::winograd::suits(gather) ? 1 : 0; }
   static int filter_gradient_splits(const math::ConvGeometry& geometry) {

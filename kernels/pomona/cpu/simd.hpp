@@ -39,6 +39,13 @@ inline constexpr int vector_registers = 16;
 
 inline constexpr int cache_line = 64;
 
+/// Keeps rows that are read or written together out of each other's cache sets.
+template <class T>
+Index staggered(Index count) {
+  constexpr Index line = cache_line / sizeof(T);
+  return (divide_up(count, line) | 1) * line;
+}
+
 /// The compiler's own vectors, which can change the width of their lanes as xsimd's cannot.
 template <class T, int lanes>
 using PlainVector [[gnu::vector_size(lanes * sizeof(T))]] = T;
@@ -60,6 +67,13 @@ struct VectorLanes {
 
   static Value load(const Real* from) { return Value::load_unaligned(from); }
   static void store(Real* to, Value value) { value.store_unaligned(to); }
+
+  /// Loops take a few kilobytes one vector of channels at a time, an order that the processor cannot foresee.
+  static void fetch_after(const void* address) {
+    constexpr std::uintptr_t distance = 8192;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array.
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + distance), 0, 2);
+  }
 
   static Value load(const Bf16* from) { return same_bits<Value>(widen<std::uint16_t>(from) << 16); }
 

@@ -22,7 +22,7 @@ template <class Kernel>
 }
 
 template <class Real, class Kernel>
-[[gnu::flatten]] void visit_pixels(const Kernel kernel, Index begin, Index end) {
+[[gnu::flatten, gnu::noinline]] void visit_pixels(const Kernel kernel, Index begin, Index end) {
   const int channels = kernel.shape.channels;
   for_each_run(kernel.shape, begin, end, short_run(channels), [&](Position start, Index pixel, int length) {
     for_each_lanes<Real>(channels, [&]<class Lanes>(Lanes /*lanes*/, int channel) {
@@ -30,6 +30,13 @@ template <class Real, class Kernel>
       for (int i = 0; i < length; ++i, ++at.x, ++at.pixel) kernel(at);
     });
   });
+}
+
+/// Sums and convolutions go forwards. Going the other way, a pass starts with what they left in the caches.
+template <class Real, class Kernel>
+void visit_pixels_backwards(const Kernel& kernel, Index begin, Index end) {
+  const Index piece = divide_up(1 << 18, kernel.shape.channels);
+  for (; end > begin; end -= piece) visit_pixels<Real>(kernel, std::max(begin, end - piece), end);
 }
 
 template <class Real, class Chunk, class Kernel>
@@ -98,7 +105,7 @@ void traverse(const Kernel& kernel) {
     parallel_ranges(kernel.count, kernel.count, [&](Index begin, Index end) { visit_items(kernel, begin, end); });
   } else if constexpr (Kernel::traversal == pixels) {
     parallel_ranges(kernel.shape.pixels(), kernel.shape.elements(),
-                    [&](Index begin, Index end) { visit_pixels<Real>(kernel, begin, end); });
+                    [&](Index begin, Index end) { visit_pixels_backwards<Real>(kernel, begin, end); });
   } else if constexpr (Kernel::traversal == sum_over_channels) {
     parallel_ranges(kernel.shape.pixels(), kernel.shape.elements(),
                     [&](Index begin, Index end) { sum_channels<Real>(kernel, begin, end); });

@@ -77,7 +77,9 @@ POMONA_HD void for_each_depthwise_tap(At at, const Shape& shape, const T* source
     POMONA_UNROLL
     for (int offset = -Across::before; offset < Across::sources - Across::before; ++offset) {
       if (x + offset < 0 || x + offset >= extent.width) continue;
-      const auto value = at.read(source, corner + Index{y} * extent.width + offset);
+      const Index pixel = corner + Index{y} * extent.width + offset;
+      if (offset >= 0 && (forward ? row >= Size - Stride : row < Stride)) at.expect(source, pixel);
+      const auto value = at.read(source, pixel);
       POMONA_UNROLL
       for (int i = 0; i < depthwise_strip; ++i) {
         const int column = Across::tap(i, offset + Across::before);
@@ -119,6 +121,7 @@ struct DepthwiseConvolve {
     for (int i = 0; i < depthwise_strip; ++i) {
       if (x + i >= to.extents[at.level].width) continue;
       if (residual) sums[i] += at.read(residual, pixel + i);
+      at.expect(destination, pixel + i);
       at.write(destination, pixel + i, activate(activation, sums[i]));
     }
   }
@@ -142,7 +145,9 @@ struct SumDepthwiseFilterGradient {
     Value dy[depthwise_strip];
     POMONA_UNROLL
     for (int i = 0; i < depthwise_strip; ++i) {
-      dy[i] = x + i < geometry.output.extents[at.level].width ? at.read(output_gradient, pixel + i) : Value(0);
+      const bool inside = x + i < geometry.output.extents[at.level].width;
+      if (inside) at.expect(output_gradient, pixel + i);
+      dy[i] = inside ? at.read(output_gradient, pixel + i) : Value(0);
     }
     for_each_depthwise_tap<Size, Stride, ConvPass::forward>(
         at, geometry.input, input, [&](int i, int tap, Value value) { sums[tap] += value * dy[i]; });

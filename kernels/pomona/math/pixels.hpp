@@ -17,16 +17,17 @@ struct NormalizePixels {
   const Extent* photo_sizes;
   T* y;
 
+  // ImageNet's statistics, which every supported set of pretrained weights expects.
+  POMONA_HD static Real mean(int colour) { return colour == 0 ? 123.675F : colour == 1 ? 116.28F : 103.53F; }
+  POMONA_HD static Real scale(int colour) { return Real(1) / (colour == 0 ? 58.395F : colour == 1 ? 57.12F : 57.375F); }
+
   template <class At>
   POMONA_HD void operator()(At at) const {
-    // ImageNet's statistics, which every supported set of pretrained weights expects.
-    constexpr Real mean[3] = {123.675F, 116.28F, 103.53F};
-    constexpr Real scale[3] = {Real(1) / 58.395F, Real(1) / 57.12F, Real(1) / 57.375F};
     const bool inside = photo_sizes[at.image].contains(at.y, at.x);
     POMONA_UNROLL
     for (int c = 0; c < 3; ++c) {
       const Index i = 3 * at.pixel + c;
-      y[i] = static_cast<T>(inside ? (static_cast<Real>(rgb[i]) - mean[c]) * scale[c] : 0);
+      y[i] = static_cast<T>(inside ? (static_cast<Real>(rgb[i]) - mean(c)) * scale(c) : 0);
     }
   }
 };

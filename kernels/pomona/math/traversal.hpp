@@ -56,6 +56,9 @@ struct OneLane {
   POMONA_HD static Real sum(Value value) { return value; }
 };
 
+template <class Lanes>
+concept FetchingLanes = requires { &Lanes::fetch_after; };
+
 /// A kernel's place: one pixel and Lanes::count channels. It reads and writes any matrix with the same channels.
 template <class Lanes>
 struct At : Position {
@@ -78,16 +81,25 @@ struct At : Position {
     write(sink.data, row, sink.previous ? value + read(sink.previous, row) : value);
   }
 
+  /// Says that a map is being passed over in order, so that lanes which gain by it can fetch what follows this row.
+  template <class T>
+  POMONA_HD void expect([[maybe_unused]] const T* map, [[maybe_unused]] Index row) const {
+    if constexpr (FetchingLanes<Lanes>) Lanes::fetch_after(map + row * channels + channel);
+  }
+
   template <class T>
   POMONA_HD Value read(const T* map) const {
+    expect(map, pixel);
     return read(map, pixel);
   }
   template <class T>
   POMONA_HD void write(T* map, Value value) const {
+    expect(map, pixel);
     write(map, pixel, value);
   }
   template <class T>
   POMONA_HD void add(Sink<T> sink, Value value) const {
+    expect(sink.data, pixel);
     add(sink, pixel, value);
   }
 };

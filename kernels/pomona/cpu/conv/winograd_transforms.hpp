@@ -121,13 +121,6 @@ template <class Transform, class Read, class Write>
 /// A map's tiles, numbered like the pixels of a smaller map.
 inline Shape tiles_of(const Shape& shape) { return shape.strided(tile_side); }
 
-/// Keeps rows that are read or written together out of each other's cache sets.
-template <class T>
-Index staggered(Index count) {
-  constexpr Index line = cache_line / sizeof(T);
-  return (divide_up(count, line) | 1) * line;
-}
-
 /// Transforms the tiles of one map.
 template <class Transform, class T, class Real>
 class MapTiles {
