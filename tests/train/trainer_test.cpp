@@ -29,6 +29,28 @@ TEST_CASE("averaging gives the model the moving average of its weights and stati
   }
 }
 
+TEST_CASE("pretrained weights get their share of the rate, whether or not they decay") {
+  const auto changes = [](double share) {
+    TinyNet net;
+    net.parameters.initialize(1);
+    for (Parameter& parameter : net.parameters)
+      parameter.pretrained = parameter.name != "norm.bias" && !parameter.within("head");
+    net.parameters.exempt_from_decay("norm");
+    const Parameters before = net.parameters;
+    Trainer trainer(net, Reference<float>{}, {.rule = Optimizer::Rule::sgd, .pretrained_rate = share});
+    trainer.step(noise_batch(0), 1);
+    trainer.store();
+    std::map<std::string, double> moved;
+    for (const ParameterId id : before.ids())
+      moved[before[id].name] = distance(net.parameters[id].values, before[id].values);
+    return moved;
+  };
+  const auto whole = changes(1), quarter = changes(0.25);
+  for (const char* name : {"stem.weight", "norm.weight"})
+    CHECK(std::abs(quarter.at(name) / whole.at(name) - 0.25) <= 1e-3);
+  for (const char* name : {"head.weight", "norm.bias"}) CHECK(quarter.at(name) / whole.at(name) == 1);
+}
+
 TEST_CASE("a step changes nothing unless its loss and every gradient are finite") {
   using Backend = Reference<float>;
   Parameters parameters;

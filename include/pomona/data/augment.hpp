@@ -26,6 +26,9 @@ struct Augmentation {
   double colour = 0;    ///< Brightness, contrast and saturation are each multiplied by a factor within 1 +- colour.
   double rotation = 0;  ///< The largest turn either way, in degrees. For masks only.
   double mosaic = 0;    ///< The probability that four photos share the image. Masks ignore it.
+  /// The probability of no zoom. Resampling smooths a photo, and a model that sees only smooth ones fails on sharp
+  /// ones.
+  double unzoomed = 0;
   double least_visible = 0.25;  ///< A box is dropped when less than this share of it shows.
 
   void fields(auto&& visit) {
@@ -35,6 +38,7 @@ struct Augmentation {
     visit("colour", colour);
     visit("rotation", rotation);
     visit("mosaic", mosaic);
+    visit("unzoomed", unzoomed);
     visit("least_visible", least_visible);
   }
 };
@@ -59,15 +63,15 @@ inline constexpr Rgb canvas_colour{124, 116, 104};
 inline constexpr double largest_hue_turn = 0.3;
 
 inline void require_valid(const Augmentation& augmentation) {
-  const auto [flip, zoom, shift, colour, rotation, mosaic, least_visible] = augmentation;
+  const auto [flip, zoom, shift, colour, rotation, mosaic, unzoomed, least_visible] = augmentation;
   const auto is_fraction = [](double value) { return value >= 0 && value <= 1; };
   require(is_fraction(flip) && is_fraction(shift) && is_fraction(colour) && zoom >= 1 && zoom <= 16,
           "augmentation needs flip, shift and colour from 0 to 1 and zoom from 1 to 16; got flip ", flip, ", shift ",
           shift, ", colour ", colour, " and zoom ", zoom);
   require(rotation >= 0 && rotation <= 180, "augmentation needs a rotation from 0 to 180 degrees; got ", rotation);
-  require(is_fraction(mosaic) && least_visible > 0 && least_visible <= 1,
-          "augmentation needs mosaic from 0 to 1, and least_visible above 0 and up to 1; got ", mosaic, " and ",
-          least_visible);
+  require(is_fraction(mosaic) && is_fraction(unzoomed) && least_visible > 0 && least_visible <= 1,
+          "augmentation needs mosaic and unzoomed from 0 to 1, and least_visible above 0 and up to 1; got ", mosaic,
+          ", ", unzoomed, " and ", least_visible);
 }
 
 inline Image blank_canvas(Extent size) {
@@ -90,7 +94,8 @@ struct Placement {
 
 inline Placement draw_placement(Extent image, Extent canvas, const Augmentation& augmentation, Random random) {
   const bool mirrored = random.chance(augmentation.flip);
-  const double scale = std::pow(augmentation.zoom, random.uniform(-1, 1));
+  const double zoom = random.fork("plain").chance(augmentation.unzoomed) ? 1 : augmentation.zoom;
+  const double scale = std::pow(zoom, random.uniform(-1, 1));
   const auto scaled = [&](int side) { return std::max(1, static_cast<int>(std::lround(side * scale))); };
   const auto start = [&](int side, int room) {
     const double free_play = random.uniform() * (room - scaled(side));

@@ -50,6 +50,8 @@ struct Parameter {
   std::vector<float> values;
   /// For a fully connected layer on a flattened map, whose weights are held like a filter's.
   int flattened_pixels = 1;
+  /// From load_pretrained(). An optimiser may change these more gently.
+  bool pretrained = false;
 
   /// The pixels that the filter covers.
   Index taps() const { return dimensions.size() == 4 ? dimensions[2] * dimensions[3] : flattened_pixels; }

@@ -30,6 +30,9 @@ struct ParameterLayout {
   Index learning = 0;
   Index changing = 0;
   Index total = 0;
+  /// Of those that learn, the ones that are not pretrained lie between these.
+  Index fresh_begin = 0;
+  Index fresh_end = 0;
 
   static Shape as_rows(Index count) { return Shape::matrix(static_cast<int>(count / row_length), row_length); }
 
@@ -43,8 +46,10 @@ struct ParameterLayout {
       return total;
     };
     if (mode == Mode::training) {
-      decaying = append([](const Parameter& parameter) { return parameter.learns() && parameter.decays; });
-      learning = append([](const Parameter& parameter) { return parameter.learns(); });
+      fresh_begin = append([](const Parameter& one) { return one.learns() && one.decays && one.pretrained; });
+      decaying = append([](const Parameter& one) { return one.learns() && one.decays; });
+      fresh_end = append([](const Parameter& one) { return one.learns() && !one.pretrained; });
+      learning = append([](const Parameter& one) { return one.learns(); });
       changing = append([](const Parameter& parameter) { return !parameter.frozen; });
     }
     append([](const Parameter& /*parameter*/) { return true; });

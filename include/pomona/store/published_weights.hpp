@@ -81,6 +81,7 @@ void load_pretrained(Net& net, TensorFile file) {
   adapted.settings = net.settings;
   adapted.parameters = net.parameters;
   load_weights(adapted.parameters, std::move(file), "backbone.");
+  for (Parameter& parameter : adapted.parameters) parameter.pretrained = parameter.within("backbone");
   net = std::move(adapted);
 }
 

@@ -15,11 +15,14 @@ struct Optimizer {
   double weight_decay = 0.05;
   /// A longer gradient, of all parameters together, is scaled down to this. 0 for no limit.
   double gradient_limit = 0;
+  /// The share of the learning rate that a pretrained backbone gets.
+  double pretrained_rate = 1;
 
   void fields(auto&& visit) {
     visit("rule", rule);
     visit("weight_decay", weight_decay);
     visit("gradient_limit", gradient_limit);
+    visit("pretrained_rate", pretrained_rate);
   }
 };
 
@@ -83,6 +86,8 @@ auto optimize(G& graph, const Optimizer& optimizer, bool averaged = false,
   const Shape rows = ParameterLayout::as_rows(layout.learning);
   const Shape updated = averaged ? ParameterLayout::as_rows(layout.changing) : rows;
   const math::Decay<Real> decay{static_cast<Real>(optimizer.weight_decay), layout.decaying / rows.channels};
+  const math::RateShares<Real> rate_share{static_cast<Real>(optimizer.pretrained_rate),
+                                          layout.fresh_begin / rows.channels, layout.fresh_end / rows.channels};
   const std::vector<OptimizerState> states = optimizer_states(optimizer, averaged, layout);
   graph.update_with([=](Schedule<typename G::Backend>& s) {
     if (await_gradients) await_gradients(s);
@@ -91,7 +96,8 @@ auto optimize(G& graph, const Optimizer& optimizer, bool averaged = false,
     for (const OptimizerState& one : states) state[one.key] = s.data(s.template state<Real>(one.key, one.count));
     const auto update = [&]<class Rule>(const Rule& rule) {
       s.launch(math::Update<Real, Rule>{updated, rows.pixels(), s.read(step), rule, verdict,
-                                        s.all_parameter_gradients(), s.all_parameters(), state[averages_state]});
+                                        s.all_parameter_gradients(), s.all_parameters(), state[averages_state],
+                                        rate_share});
     };
     if (optimizer.rule == Optimizer::Rule::sgd) return update(math::Sgd<Real>{decay, state[velocities_state]});
     math::Adam<Real> adam{.means = state[means_state], .squares = state[squares_state]};

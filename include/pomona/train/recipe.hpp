@@ -34,7 +34,7 @@ struct Recipe {
   int crop = 256;
   std::uint64_t seed = 0;
 
-  Optimizer optimizer;
+  Optimizer optimizer{.pretrained_rate = 0.25};
   double learning_rate = 2e-3;
   Decay decay = Decay::cosine;
   int warmup_steps = 100;
@@ -43,7 +43,7 @@ struct Recipe {
   /// The model gets a moving average of the weights and batch-norm statistics, which keeps this share of itself at
   /// each step, such as 0.999. Early steps keep less: step / (step + 9). 0 for the last step's weights.
   double averaging = 0.998;
-  Augmentation augmentation{.flip = 0.5, .zoom = 1.4, .colour = 0.3, .mosaic = 0.5};
+  Augmentation augmentation{.flip = 0.5, .zoom = 1.4, .colour = 0.3, .mosaic = 0.5, .unzoomed = 0.5};
 
   /// Taken off a trained segmenter's background logit. A class's IoU gains from a pixel well before that pixel is
   /// more likely the class than not.
@@ -57,8 +57,13 @@ struct Recipe {
 
   /// Flips as the only augmentation: what the PyTorch baselines of docs/performance.md ran.
   static Recipe plain() {
-    return {
-        .steps = 1500, .batch = 16, .crop = 0, .learning_rate = 1e-3, .averaging = 0, .augmentation = {.flip = 0.5}};
+    return {.steps = 1500,
+            .batch = 16,
+            .crop = 0,
+            .optimizer = {},
+            .learning_rate = 1e-3,
+            .averaging = 0,
+            .augmentation = {.flip = 0.5}};
   }
 
   /// The apple study's, which is mmdetection's "1x" schedule. It takes the model's `conventions()`, and needs
@@ -83,6 +88,7 @@ struct Recipe {
     return {.steps = 2000,
             .batch = 8,
             .tile = 256,
+            .optimizer = {},
             .learning_rate = 6e-3,
             .averaging = 0,
             .augmentation = {.flip = 0.5, .zoom = 1.3, .colour = 0.3, .rotation = 20},
@@ -90,7 +96,12 @@ struct Recipe {
   }
 
   static Recipe plain_segmenter() {
-    return {.steps = 1500, .batch = 12, .learning_rate = 1e-3, .averaging = 0, .augmentation = {.flip = 0.5}};
+    return {.steps = 1500,
+            .batch = 12,
+            .optimizer = {},
+            .learning_rate = 1e-3,
+            .averaging = 0,
+            .augmentation = {.flip = 0.5}};
   }
 
   /// The guava paper states only the penalty of 5e-4. The other values are common practice.

@@ -78,6 +78,15 @@ struct Decay {
   }
 };
 
+/// The share of the learning rate that a row gets. Pretrained weights lie outside the fresh rows.
+template <class Real>
+struct RateShares {
+  Real pretrained = 1;
+  Index fresh_begin = 0, fresh_end = 0;
+
+  POMONA_HD Real operator()(Index row) const { return row >= fresh_begin && row < fresh_end ? 1 : pretrained; }
+};
+
 inline constexpr double sgd_momentum = 0.9;
 inline constexpr double adam_beta1 = 0.9;
 inline constexpr double adam_beta2 = 0.999;
@@ -129,6 +138,7 @@ struct Update {
   const Real* gradients;
   Real* weights;
   Real* averages;  ///< May be null.
+  RateShares<Real> rate_share;
 
   template <class At>
   POMONA_HD void operator()(At at) const {
@@ -136,7 +146,8 @@ struct Update {
     if (!verdict->finite) return;
     Value weight = at.read(weights);
     if (at.pixel < learning_rows) {
-      weight -= Value(step->learning_rate) * rule(at, *step, weight, at.read(gradients) * Value(verdict->clip_factor));
+      const Value rate(step->learning_rate * rate_share(at.pixel));
+      weight -= rate * rule(at, *step, weight, at.read(gradients) * Value(verdict->clip_factor));
       at.write(weights, weight);
     }
     if (!averages) return;
