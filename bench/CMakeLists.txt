@@ -47,9 +47,9 @@ if(benchmark_FOUND)
   add_executable(kernel_bench kernels/main.cpp kernels/cpu.cpp)
   target_link_libraries(kernel_bench PRIVATE bench_host_plans benchmark::benchmark CLI11::CLI11)
   if(TARGET pomona_cuda)
-    target_sources(kernel_bench PRIVATE kernels/gpu.cpp kernels/cublas.cpp)
+    target_sources(kernel_bench PRIVATE kernels/gpu.cpp kernels/cublas.cpp kernels/ladders.cpp)
     target_compile_definitions(kernel_bench PRIVATE POMONA_BENCH_CUDA)
-    target_link_libraries(kernel_bench PRIVATE bench_stream CUDA::cublas)
+    target_link_libraries(kernel_bench PRIVATE bench_stream ladders CUDA::cublas)
   endif()
   if(TARGET bench_cudnn)
     target_sources(kernel_bench PRIVATE kernels/cudnn.cpp)
@@ -59,11 +59,22 @@ if(benchmark_FOUND)
   add_test(NAME kernel_bench COMMAND kernel_bench --device cpu --size 13x18 --batch 2 --repeats 1)
   set_tests_properties(kernel_bench PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
   list(APPEND gpu_benchmarks kernel_bench)
+
+  # The same program with the emulator for its GPU, which checks that each rung is given what its checker is.
+  if(POMONA_TESTS AND TARGET pomona_cuda)
+    add_executable(emulated_kernel_bench kernels/emulated_gpu.cpp)
+    target_link_libraries(emulated_kernel_bench PRIVATE
+                          "$<FILTER:$<TARGET_OBJECTS:kernel_bench>,INCLUDE,/(main|cpu|ladders)[.]cpp>"
+                          bench_host_plans ladders_emulated benchmark::benchmark CLI11::CLI11)
+    add_dependencies(emulated_kernel_bench kernel_bench)
+    add_test(NAME ladder_bench COMMAND emulated_kernel_bench --ladders --size 5x9 --channels 8 --batch 2 --repeats 1)
+    set_tests_properties(ladder_bench PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+  endif()
 endif()
 
 # These hold no timed code, so they may as well compile quickly.
 set_source_files_properties(cudnn/engine.cpp cudnn/cudnn_test.cpp cudnn/convolutions.cpp kernels/gpu.cpp
-                            kernels/main.cpp PROPERTIES COMPILE_OPTIONS -Og)
+                            kernels/ladders.cpp kernels/main.cpp PROPERTIES COMPILE_OPTIONS -Og)
 
 if(POMONA_TESTS AND TARGET pomona_cuda AND gpu_benchmarks)
   # tests/ makes that target later.

@@ -4,6 +4,7 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/machine.hpp"
 #include "pomona/core/error.hpp"
@@ -22,28 +23,40 @@ class Contest {
     benchmark::AddCustomContext("ceiling_gbps", text(1e-9 * ceilings_.bytes));
   }
 
+  /// Sets pomona against its peers.
   void enter(const Problem& problem) {
     for (const Contender& contender : machine_.contenders) {
-      if (!contender.covers(problem)) continue;
-      const auto run = [this, problem, &contender](benchmark::State& state) {
-        try {
-          measure(state, problem, contender);
-        } catch (const std::exception& error) {
-          state.SkipWithError(error.what());
-          passed_ = false;
-        }
-      };
-      benchmark::RegisterBenchmark((problem.title() + '/' + contender.name).c_str(), run)
-          ->Iterations(repeats_)
-          ->UseManualTime()
-          ->Unit(benchmark::kMicrosecond);
+      enter(problem, contender, &contender == &machine_.contenders.back() ? &Contest::judge : &Contest::note_peer);
     }
+  }
+
+  /// Sets each rung against the one below.
+  void enter_ladder(const Problem& problem) {
+    for (const Contender& rung : machine_.rungs) enter(problem, rung, &Contest::report_gain);
   }
 
   /// Whether every result so far was right, and every target met.
   bool passed() const { return passed_; }
 
  private:
+  using Comparison = void (Contest::*)(benchmark::State& state, const Problem& problem, double seconds);
+
+  void enter(const Problem& problem, const Contender& contender, Comparison compare) {
+    if (!contender.covers(problem)) return;
+    const auto run = [this, problem, &contender, compare](benchmark::State& state) {
+      try {
+        (this->*compare)(state, problem, measure(state, problem, contender));
+      } catch (const std::exception& error) {
+        state.SkipWithError(error.what());
+        passed_ = false;
+      }
+    };
+    benchmark::RegisterBenchmark((problem.title() + '/' + contender.name).c_str(), run)
+        ->Iterations(repeats_)
+        ->UseManualTime()
+        ->Unit(benchmark::kMicrosecond);
+  }
+
   static double median(std::vector<double> values) {
     std::ranges::sort(values);
     return values[values.size() / 2];
@@ -57,7 +70,8 @@ class Contest {
     return std::min({stopwatch(), stopwatch(), stopwatch(), stopwatch(), stopwatch()}) / machine_.launches;
   }
 
-  void measure(benchmark::State& state, const Problem& problem, const Contender& contender) {
+  /// Gives the median seconds.
+  double measure(benchmark::State& state, const Problem& problem, const Contender& contender) {
     const Work work = problem.work(machine_.activation_bytes);
     // Launches take turns on separate copies, as a model's layers do, so that the cache does not hold their operands.
     constexpr double beyond_cache = 400e6;
@@ -78,7 +92,14 @@ class Contest {
     std::vector<double> times;
     for ([[maybe_unused]] auto repeat : state)
       state.SetIterationTime(times.emplace_back(stopwatch() / machine_.launches));
-    report(state, problem, contender, work, median(times));
+
+    const double seconds = median(times);
+    state.counters["median_us"] = 1e6 * seconds;
+    state.counters["tflops"] = 1e-12 * work.operations / seconds;
+    state.counters["gbps"] = 1e-9 * work.bytes / seconds;
+    state.counters["floor_share"] =
+        std::max(work.operations / ceilings_.operations, work.bytes / ceilings_.bytes) / seconds;
+    return seconds;
   }
 
   double checked_error(const Problem& problem, const Results& results) {
@@ -99,25 +120,28 @@ class Contest {
     return worst;
   }
 
-  void report(benchmark::State& state, Problem problem, const Contender& contender, Work work, double seconds) {
-    const double share = std::max(work.operations / ceilings_.operations, work.bytes / ceilings_.bytes) / seconds;
-    state.counters["median_us"] = 1e6 * seconds;
-    state.counters["tflops"] = 1e-12 * work.operations / seconds;
-    state.counters["gbps"] = 1e-9 * work.bytes / seconds;
-    state.counters["floor_share"] = share;
+  void note_peer(benchmark::State& /*state*/, const Problem& problem, double seconds) {
+    double& best = peer_seconds_.try_emplace(problem.title(), seconds).first->second;
+    best = std::min(best, seconds);
+  }
 
+  void judge(benchmark::State& state, const Problem& own, double seconds) {
     // A whole stem is set against its bare convolution.
+    Problem problem = own;
     if (problem.family == Family::stem) problem.family = Family::conv;
-    if (&contender != &machine_.contenders.back()) {
-      double& best = peer_seconds_.try_emplace(problem.title(), seconds).first->second;
-      best = std::min(best, seconds);
-    } else if (const auto peer = peer_seconds_.find(problem.title()); peer != peer_seconds_.end()) {
-      const double speed = state.counters["speed"] = peer->second / seconds;
-      const bool dense = problem.family == Family::conv && problem.channels >= 8 && problem.outputs >= 8;
-      const bool met = dense || !problem.convolves() ? speed >= 0.95 : speed >= 2 || share >= 0.85;
-      state.SetLabel(met ? "pass" : "FAIL");
-      passed_ = passed_ && met;
-    }
+    const auto peer = peer_seconds_.find(problem.title());
+    if (peer == peer_seconds_.end()) return;
+    const double speed = state.counters["speed"] = peer->second / seconds;
+    const bool dense = problem.family == Family::conv && problem.channels >= 8 && problem.outputs >= 8;
+    const bool met =
+        dense || !problem.convolves() ? speed >= 0.95 : speed >= 2 || state.counters["floor_share"] >= 0.85;
+    state.SetLabel(met ? "pass" : "FAIL");
+    passed_ = passed_ && met;
+  }
+
+  void report_gain(benchmark::State& state, const Problem& problem, double seconds) {
+    double& below = last_rung_seconds_.try_emplace(problem.title(), seconds).first->second;
+    state.counters["gain"] = std::exchange(below, seconds) / seconds;
   }
 
   Machine machine_;
@@ -126,7 +150,7 @@ class Contest {
   Work ceilings_{};
   std::string checked_;
   Results expected_;
-  std::map<std::string, double> peer_seconds_;
+  std::map<std::string, double> peer_seconds_, last_rung_seconds_;
   bool passed_ = true;
 };
 

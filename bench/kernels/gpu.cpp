@@ -1,3 +1,4 @@
+#include "kernels/ladders.hpp"
 #include "kernels/peers.hpp"
 #include "kernels/planned.hpp"
 
@@ -13,8 +14,9 @@ Machine gpu_machine() {
                          cudnn_on(device),
 #endif
                          planned_on("cuda", device)},
+          .rungs = rungs_on(device),
           .checker = pomona_on_cpu(),
-          .tolerance = 1e-2,
+          .tolerance = bf16_tolerance,
           .activation_bytes = sizeof(Cuda::Element),
           .default_batches = {2, 16},
           .launches = 8,

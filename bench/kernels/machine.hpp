@@ -32,6 +32,8 @@ struct Machine {
   std::string name;
   /// The peers, and then pomona. The first sets the ceiling for arithmetic.
   std::vector<Contender> contenders;
+  /// Those of the kernel ladders, each from the bottom up. They do only forward passes.
+  std::vector<Contender> rungs;
   /// Whose results they must match, within a relative L2 error.
   Contender checker;
   double tolerance;
@@ -47,6 +49,9 @@ struct Machine {
   Problem large_product;
   std::function<std::function<void()>(std::size_t bytes)> copy;
 };
+
+/// For results in bf16, against a checker in fp32.
+inline constexpr double bf16_tolerance = 1e-2;
 
 inline Problem matrix_product(int rows, int side) { return {{Family::conv, "product", {1, rows}, side, side}, 1, {}}; }
 

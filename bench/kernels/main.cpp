@@ -16,6 +16,7 @@ struct Options {
   std::vector<int> size;
   std::optional<int> channels, outputs, kernel, stride, levels;
   int repeats = 11;
+  bool ladders = false;
 };
 
 void add_options(CLI::App& app, Options& options) {
@@ -37,6 +38,7 @@ void add_options(CLI::App& app, Options& options) {
   app.add_option("--stride", options.stride)->check(CLI::Range(1, 8))->needs(size);
   app.add_option("--levels", options.levels, "Of a pyramid")->check(CLI::Range(1, Shape::max_levels))->needs(size);
   app.add_option("--repeats", options.repeats, "Timed runs")->check(counts)->capture_default_str();
+  app.add_flag("--ladders", options.ladders, "Time the rungs of the kernel ladders instead (default batch: 2)");
   app.footer("Google Benchmark's flags work too, such as --benchmark_filter=REGEX and --benchmark_out=FILE.json");
   app.allow_extras();
 }
@@ -99,10 +101,17 @@ int run(int argc, char** argv) {
 
   const std::vector<Layer> layers = chosen_layers(options);
   const Machine machine = chosen_machine(options.device);
+  require(!options.ladders || !machine.rungs.empty(), "the ladders run only on a GPU");
+  std::vector<int> batches = options.batches.empty() ? machine.default_batches : options.batches;
+  if (options.ladders && options.batches.empty()) batches.resize(1);  // The lowest rungs are slow.
   Contest contest(machine, options.repeats);
-  for (const int batch : options.batches.empty() ? machine.default_batches : options.batches) {
+  for (const int batch : batches) {
     for (const Layer& layer : layers) {
-      for (const Pass pass : layer.passes()) contest.enter({layer, batch, pass});
+      if (options.ladders) {
+        contest.enter_ladder({layer, batch, Pass::forward});
+      } else {
+        for (const Pass pass : layer.passes()) contest.enter({layer, batch, pass});
+      }
     }
   }
   return benchmark::RunSpecifiedBenchmarks() > 0 && contest.passed() ? 0 : 1;

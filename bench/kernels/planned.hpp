@@ -2,7 +2,9 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
+#include "kernels/detection_values.hpp"
 #include "kernels/machine.hpp"
 #include "pomona/graph/plan.hpp"
 #include "pomona/layers/stem.hpp"
@@ -39,7 +41,7 @@ class Planned {
     parameters_.initialize(0);
     runtime_.emplace(parameters_, Wiping<Backend>{backend}, Mode::training);
     plan_.emplace(graph_, *runtime_, forward() ? PlanStyle::fast : PlanStyle::inspectable);
-    for (const auto& write : writes_) write();
+    for (const auto& pending : std::exchange(writes_, {})) pending();
 
     const auto& steps = plan_->steps();
     const auto first = forward() ? steps.begin() : std::ranges::find(steps, "first gradient", &Step::name);
@@ -122,27 +124,18 @@ class Planned {
   void record_focal_loss() {
     const int classes = problem_.channels;
     const auto targets = graph_.template input<math::AnchorTarget>("targets", problem_.input().with_channels(1));
-    give(targets, [=](Random& random) {
-      return math::AnchorTarget{.label = random.chance(0.01) ? random.below(classes) : math::AnchorTarget::background};
-    });
+    write(targets, drawn_targets(problem_));
     const auto logits = input<float>("x", problem_.input());
     output(AnchorLosses<G>(targets)("loss", math::FocalLoss{classes}, logits, &math::Normalizers<float>::positives));
   }
 
   void record_assignment() {
-    constexpr int stride = 8;
-    const int count = problem_.channels;
-    const Extent photo{stride * problem_.size.height, stride * problem_.size.width};
-    const Objects<G> objects(graph_, problem_.batch, count);
-    give(objects.targets, [=](Random& random) { return Target{box_in(photo, random)}; });
-    give(objects.counts, [=](Random& /*random*/) { return math::BatchObjects::Counts{count, count}; });
-    const auto grid = math::AnchorGrid::of(problem_.input(), stride, {8});
-    const auto assigned = graph_.keep(atss_assign(grid, whole_photos(photo), objects));
-    reads_["y"] = [=, this] {
-      std::vector<float> owners;
-      for (const auto& target : plan_->read(assigned)) owners.push_back(static_cast<float>(target.object));
-      return owners;
-    };
+    const Scene scene(problem_);
+    const Objects<G> objects(graph_, problem_.batch, problem_.channels);
+    write(objects.targets, scene.objects);
+    write(objects.counts, scene.counts);
+    const auto assigned = graph_.keep(atss_assign(scene.grid, whole_photos(scene.photo), objects));
+    reads_["y"] = [=, this] { return owners(plan_->read(assigned)); };
   }
 
   void record_suppression() {
@@ -162,36 +155,31 @@ class Planned {
     };
   }
 
-  /// On whole pixels, so that areas are exact and every back end decides alike.
-  static Box box_in(Extent photo, Random& random) {
-    const int width = 1 + photo.width / 25 + random.below(photo.width / 8);
-    const int height = 1 + photo.height / 25 + random.below(photo.height / 8);
-    const int x = random.below(photo.width - width);
-    const int y = random.below(photo.height - height);
-    return BasicBox<int>{x, y, x + width, y + height}.as<float>();
-  }
-
   Photos<G> whole_photos(Extent size) {
     const Photos<G> photos(graph_, problem_.batch, size);
-    give(photos.sizes, [=](Random& /*random*/) { return size; });
+    write(photos.sizes, std::vector(problem_.batch, size));
     return photos;
+  }
+
+  /// Once there is a plan.
+  template <class T>
+  void write(const Tensor<G, T>& tensor, std::vector<T> values) {
+    writes_.push_back([this, tensor, kept = std::move(values)] { plan_->write(tensor, kept); });
   }
 
   template <class T>
   void give(const Tensor<G, T>& tensor, auto draw) {
-    writes_.push_back([=, this] {
-      Random random = Random(0).fork(tensor.name());
-      std::vector<T> values(tensor.shape.elements());
-      for (T& value : values) value = draw(random);
-      plan_->write(tensor, values);
-    });
+    Random random = Random(0).fork(tensor.name());
+    std::vector<T> values(tensor.shape.elements());
+    for (T& value : values) value = draw(random);
+    write(tensor, std::move(values));
   }
 
   /// Only "x" can need a gradient.
   template <class T = typename G::Element>
   Tensor<G, T> input(const std::string& name, const Shape& shape) {
     const auto x = graph_.template input<T>(name, shape, name == "x" && problem_.pass == Pass::input_gradient);
-    writes_.push_back([=, this] { plan_->write(x, drawn<T>(name, shape.elements())); });
+    write(x, drawn<T>(name, shape.elements()));
     if (x.needs_gradient) reads_["dx"] = [=, this] { return widened(plan_->read_gradient(x)); };
     return x;
   }

@@ -80,7 +80,7 @@ struct Problem : Layer {
       case Family::stem: return {operations, x + activation_bytes * elements(output.strided(pools() ? 2 : 1))};
       case Family::merge: return {0, activation_bytes * ((2 - backward) * x + elements(input().strided(2)))};
       case Family::focal: return {0, sizeof(float) * (1 + backward) * x + sizeof(int) * x / channels};
-      case Family::assign: return {0, sizeof(Target) * x / channels};
+      case Family::assign: return {0, sizeof(pomona::Target) * x / channels};
       case Family::nms: return {0, 1.0 * sizeof(Detection) * batch * channels};
       default: return {0, activation_bytes * (2 + backward) * x};
     }
