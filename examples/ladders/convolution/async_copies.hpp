@@ -1,7 +1,6 @@
 // Idea: load later steps while multiplying this one. A thread starts a copy from global to shared memory and goes on,
 // and the stages form a ring.
-// Limit: bandwidth, from L2 and from shared memory. A 64x64 tile does only 16 multiply-adds for each byte that it
-// loads.
+// Limit: bandwidth, from L2 and from shared memory. A 64x64 tile does only 16 multiply-adds for each byte loaded.
 #pragma once
 
 #include "ladders/convolution/tensor_cores.hpp"

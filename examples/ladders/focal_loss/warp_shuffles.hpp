@@ -1,5 +1,4 @@
-// Idea: a warp's lanes can read each other's registers, with no barrier. Only the eight warps' totals go through shared
-// memory.
+// Idea: a warp's lanes can read each other's registers, with no barrier. Only its total goes through shared memory.
 // Limit: instructions. Every single term pays for five shuffles and its share of a barrier.
 #pragma once
 
