@@ -65,7 +65,11 @@ class AtssHead {
     return decode_anchors("detections", outputs, anchors(outputs.deltas.shape), coder, photos, rules);
   }
 
-  math::AnchorGrid anchors(const Shape& pyramid) const { return math::AnchorGrid::of(pyramid, finest_stride_, {8}); }
+  math::AnchorGrid anchors(const Shape& pyramid) const { return grid(pyramid, finest_stride_); }
+
+  static math::AnchorGrid grid(const Shape& pyramid, int finest_stride) {
+    return math::AnchorGrid::of(pyramid, finest_stride, {8});
+  }
 
  private:
   static constexpr math::DeltaCoder coder{.shift_deviation = 0.1, .size_deviation = 0.2};

@@ -29,8 +29,12 @@ class FsafHead : public RetinaLayers {
     return decode_anchors("detections", outputs, cells(outputs.deltas.shape), math::EdgeCoder{}, photos, rules);
   }
 
+  static math::AnchorGrid grid(const Shape& pyramid, int finest_stride) {
+    return math::AnchorGrid::of(pyramid, finest_stride, {1});
+  }
+
  private:
-  math::AnchorGrid cells(const Shape& pyramid) const { return math::AnchorGrid::of(pyramid, finest_stride_, {1}); }
+  math::AnchorGrid cells(const Shape& pyramid) const { return grid(pyramid, finest_stride_); }
 };
 
 }  // namespace pomona

@@ -49,14 +49,14 @@ class RetinaHead : public RetinaLayers {
  public:
   static std::string kind() { return "retinanet"; }
   static constexpr Conventions conventions{};
+  static constexpr math::MaxIouRules thresholds{.positive = 0.5F, .negative = 0.4F, .rescue = 0};
 
   RetinaHead(Parameters& parameters, PyramidLayout pyramid, const Config& config)
       : RetinaLayers({parameters, "bbox_head"}, pyramid, config, 9, 0) {}
 
   template <class G>
   Losses<G> losses(const DenseOutputs<G>& outputs, const Photos<G>& photos, const Objects<G>& objects) const {
-    const math::MaxIouRules rules{.positive = 0.5F, .negative = 0.4F, .rescue = 0};
-    const AnchorLosses<G> loss(max_iou_assign(anchors(outputs.deltas.shape), rules, photos, objects));
+    const AnchorLosses<G> loss(max_iou_assign(anchors(outputs.deltas.shape), thresholds, photos, objects));
     using By = typename AnchorLosses<G>::By;
     return {loss("class_loss", focal_, outputs.class_logits, &By::positives),
             loss("box_loss", math::DeltaLoss{}, outputs.deltas, &By::positives)};
@@ -67,10 +67,12 @@ class RetinaHead : public RetinaLayers {
     return decode_anchors("detections", outputs, anchors(outputs.deltas.shape), math::DeltaCoder{}, photos, rules);
   }
 
- private:
-  math::AnchorGrid anchors(const Shape& pyramid) const {
-    return math::AnchorGrid::of(pyramid, finest_stride_, {4, 4 * std::cbrt(2), 4 * std::cbrt(4)}, {0.5, 1, 2});
+  static math::AnchorGrid grid(const Shape& pyramid, int finest_stride) {
+    return math::AnchorGrid::of(pyramid, finest_stride, {4, 4 * std::cbrt(2), 4 * std::cbrt(4)}, {0.5, 1, 2});
   }
+
+ private:
+  math::AnchorGrid anchors(const Shape& pyramid) const { return grid(pyramid, finest_stride_); }
 };
 
 }  // namespace pomona

@@ -89,6 +89,18 @@ class Graph {
     return found == nodes_.rend() ? nullptr : std::any_cast<Op>(&found->op);
   }
 
+  /// Every op of this type, in the order recorded. Their fields say which tensors they read and write.
+  template <class Op>
+  std::vector<Op> ops() const {
+    std::vector<Op> found;
+    for (const Node<Backend>& node : nodes_) {
+      if (const Op* op = std::any_cast<Op>(&node.op)) found.push_back(*op);
+    }
+    return found;
+  }
+
+  const std::vector<Node<Backend>>& nodes() const { return nodes_; }
+
   /// Starts the backward pass at `value`, with this gradient.
   template <class T>
   void differentiate(const Value<T>& value, const Value<T>& gradient) {
@@ -110,6 +122,7 @@ class Graph {
   void update_with(std::function<void(Schedule<Backend>&)> update) { update_ = std::move(update); }
 
   const std::string& name_of(int value) const { return tensors_[value].name; }
+  const Shape& shape_of(int value) const { return tensors_[value].shape; }
   void rename(int value, const std::string& name) { tensors_[value].name = name; }
 
   /// The latest tensor of that name.

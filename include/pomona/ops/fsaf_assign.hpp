@@ -14,15 +14,14 @@ struct FsafAssign {
   Value<Real> class_logits, distances;
   Value<math::AnchorTarget> assigned;
   Value<std::uint8_t> excused;
+  Value<Real> level_losses;
 
   void forward(auto& s) const {
     const math::BatchObjects objects = labelled.read(s);
     const int classes = class_logits.shape.channels;
-    const Index choices = labelled.slots() * grid.cells.levels;
-    Real* level_losses = s.template scratch<Real>(choices);
     s.launch(
         math::AssignCentreRegions{grid.cells.pixels(), grid, objects, classes, s.write(assigned), s.write(excused)});
-    s.launch(math::FindLevelLosses<Real>{choices,
+    s.launch(math::FindLevelLosses<Real>{level_losses.shape.elements(),
                                          grid,
                                          objects,
                                          {classes},
@@ -30,8 +29,8 @@ struct FsafAssign {
                                          s.read(excused),
                                          s.read(class_logits),
                                          s.read(distances),
-                                         level_losses});
-    s.launch(math::KeepBestLevels<Real>{grid.cells.pixels(), grid, objects.capacity, classes, level_losses,
+                                         s.write(level_losses)});
+    s.launch(math::KeepBestLevels<Real>{grid.cells.pixels(), grid, objects.capacity, classes, s.read(level_losses),
                                         s.write(assigned), s.write(excused)});
   }
 };
@@ -45,6 +44,7 @@ struct FsafTargets {
   Tensor<G, std::uint8_t> excused;
 };
 
+/// What decides each object's level can be inspected, as the tensor "assignment.level_losses".
 template <class G>
 FsafTargets<G> fsaf_assign(const math::AnchorGrid& grid, RealTensor<G> class_logits, RealTensor<G> distances,
                            const Photos<G>& photos, const Objects<G>& objects) {
@@ -53,8 +53,11 @@ FsafTargets<G> fsaf_assign(const math::AnchorGrid& grid, RealTensor<G> class_log
   G& graph = *class_logits.graph;
   const auto assigned = graph.template tensor<math::AnchorTarget>("assignment", grid.cells);
   const auto excused = graph.template tensor<std::uint8_t>("assignment.excused", class_logits.shape);
-  graph.record({class_logits.id, distances.id}, {assigned.id, excused.id},
-               ops::FsafAssign<typename G::Real>{grid, {photos, objects}, class_logits, distances, assigned, excused});
+  const auto level_losses = graph.template tensor<typename G::Real>(
+      "assignment.level_losses", Shape::matrix(static_cast<int>(objects.targets.shape.elements()), grid.cells.levels));
+  graph.record({class_logits.id, distances.id}, {assigned.id, excused.id, level_losses.id},
+               ops::FsafAssign<typename G::Real>{
+                   grid, {photos, objects}, class_logits, distances, assigned, excused, level_losses});
   return {assigned, excused};
 }
 
