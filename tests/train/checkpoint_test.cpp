@@ -29,13 +29,14 @@ struct TinyRun : TemporaryFolder {
   MaskDataset dataset{{"leaf", "fruit"}, std::vector(5, MaskedPhoto{.size = {8, 8}, .pixel_counts = {32, 32}})};
   RunOptions options{.checkpoint = path() / "checkpoint.safetensors", .resume = true};
   std::vector<StepReport> reports;
+  TinyNet net;
 
   /// Returns the model's values.
   std::vector<float> run(Index stop_after = 0) {
     reports.clear();
     options.on_step = [&](const StepReport& report) { reports.push_back(report); };
     options.should_stop = [&] { return std::ssize(reports) == stop_after; };
-    TinyNet net;
+    net = {};
     training::prepare(net, dataset.classes, recipe);
     const auto load = [](int photo, Random random) { return red_noise(random.fork(photo)); };
     training::run_steps(net, Reference<float>{}, recipe, dataset, std::vector(5, Extent{8, 8}), load, options);
@@ -46,6 +47,22 @@ struct TinyRun : TemporaryFolder {
     std::vector<double> all;
     for (const StepReport& report : reports) all.push_back(report.total_loss());
     return all;
+  }
+
+  /// The score is the model's first weight.
+  void validate_on(const std::vector<Index>& pixels, const std::string& fingerprint = "these") {
+    options.validation = {fingerprint, [=] { return pixels; },
+                          [this](const std::vector<std::size_t>& /*photos*/) {
+                            return Scores{{"weight", all_values(net.parameters)[0]}};
+                          }};
+  }
+
+  std::map<Index, Scores> curve() const {
+    std::map<Index, Scores> points;
+    for (const StepReport& report : reports) {
+      if (!report.validation.empty()) points[report.step] = report.validation;
+    }
+    return points;
   }
 
   std::string saved() const { return read_file(options.checkpoint, 1 << 20); }
@@ -66,6 +83,58 @@ TEST_CASE("a run that is stopped at random steps ends as an unbroken one does") 
     CHECK(broken.saved() == unbroken.saved());
     CHECK(broken.run() == expected);
     CHECK(std::ranges::count(broken.reports, true, &StepReport::restored) == 6);
+  }
+}
+
+TEST_CASE("validation changes no weight, and its curve outlasts a stop, though not a change of photos") {
+  const std::vector<float> expected = TinyRun().run();
+  TinyRun unbroken, broken;
+  unbroken.validate_on({100, 140});
+  broken.validate_on({100, 140});
+  CHECK(unbroken.run() == expected);
+  REQUIRE(unbroken.curve().size() == 3);
+  CHECK(unbroken.curve().at(6).at("weight") == expected[0]);
+  CHECK(unbroken.curve().at(2) != unbroken.curve().at(6));
+  for (const int stop : {2, 3, 5}) CHECK_THROWS_AS(broken.run(stop), Stopped);
+  CHECK(broken.run() == expected);
+  CHECK(broken.curve() == unbroken.curve());
+  CHECK(broken.saved() == unbroken.saved());
+
+  broken.validate_on({100, 140}, "others");
+  CHECK(broken.run() == expected);
+  CHECK(broken.curve().empty());
+}
+
+TEST_CASE_FIXTURE(TinyRun, "a validation that fails is reported, and the run goes on") {
+  validate_on({100});
+  options.validation->score = [](const std::vector<std::size_t>& /*photos*/) -> Scores { fail("a bad photo"); };
+  CHECK(run() == TinyRun().run());
+  CHECK(curve().empty());
+  CHECK(reports.back().validation_error == "a bad photo");
+}
+
+TEST_CASE("validation keeps within its share of a run's pixels, and uses what it has") {
+  struct {
+    void store() {}
+  } trainer;
+  Random random(2);
+  for (int trial = 0; trial < 200; ++trial) {
+    std::vector<Index> pixels(1 + random.below(300));
+    std::ranges::generate(pixels, [&] { return 1000 + random.below(1000); });
+    Index seen = 0;
+    const auto score = [&](const std::vector<std::size_t>& photos) {
+      for (const std::size_t photo : photos) seen += pixels.at(photo);
+      return Scores{{"ap", 0}};
+    };
+    const RunOptions options{.validation = Validation{"", [&] { return pixels; }, score}};
+    const Index steps = 1 + random.below(500), pixels_a_step = 1 << random.below(18);
+    const training::Validator validator(options, steps, pixels_a_step);
+    RunHistory history;
+    for (Index step = 0; step < steps; ++step) validator.score_if_due(step, trainer, history);
+    CHECK(16 * seen <= steps * pixels_a_step);
+    CHECK(history.scores.size() <= 20);
+    if (steps >= 4 && steps * pixels_a_step > 2'000'000) CHECK(history.scores.size() >= 4);
+    if (seen > 0) CHECK(history.scores.contains(steps - 1));
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "pomona/core/files.hpp"
 #include "pomona/train/processes.hpp"
@@ -11,6 +12,16 @@ namespace pomona {
 
 /// Settings by name, as text.
 using RunSettings = std::map<std::string, std::string>;
+
+/// Photos to score the model on while it trains. validation.hpp makes one from a dataset.
+struct Validation {
+  /// Tells these photos and labels from others, so that one curve does not mix two sets.
+  std::string fingerprint;
+  /// How many pixels of each photo the network sees. Asked once the run has filled in the model's settings.
+  std::function<std::vector<Index>()> pixels;
+  /// Of the photos with these indices. By then the model has the weights that the run has reached.
+  std::function<Scores(const std::vector<std::size_t>&)> score;
+};
 
 struct RunOptions {
   /// A resumed run first reports again the steps that its checkpoint holds.
@@ -27,6 +38,8 @@ struct RunOptions {
   std::function<bool()> should_stop;
 
   Processes processes;
+  /// Its scores reach `on_step`, and are kept in the checkpoint. It changes nothing that the run learns.
+  std::optional<Validation> validation;
 };
 
 struct Stopped : Error {

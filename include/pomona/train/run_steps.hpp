@@ -4,6 +4,7 @@
 #include "pomona/core/prefetch.hpp"
 #include "pomona/train/checkpoint.hpp"
 #include "pomona/train/memory_check.hpp"
+#include "pomona/train/validator.hpp"
 
 namespace pomona::training {
 
@@ -35,7 +36,7 @@ void run_steps(Net& net, Backend backend, const Recipe& recipe, const Data& data
   require_same_run(settings, processes);
   Trainer trainer(net, std::move(backend), recipe.optimizer, recipe.averaging, processes);
   Checkpoints checkpoints(options, settings);
-  LossHistory history = checkpoints.resume(trainer);
+  RunHistory history = checkpoints.resume(trainer);
 
   // Together the processes take the batches that one would take alone, if its batch were theirs put together.
   Recipe whole = recipe;
@@ -52,9 +53,13 @@ void run_steps(Net& net, Backend backend, const Recipe& recipe, const Data& data
     return load(order[i], random.fork("augment").fork(i));
   });
 
-  const auto report = [&](Index step) {
-    if (options.on_step)
-      options.on_step({step + 1, steps, recipe.rate_at(step, steps), history.at(step), step < first});
+  const Validator validator(options, steps, recipe.batch * median_size(sizes).padded().area());
+  validator.forget_other_photos(history);
+
+  const auto report = [&](Index step, const std::string& validation_error = "") {
+    if (!options.on_step) return;
+    options.on_step({step + 1, steps, recipe.rate_at(step, steps), history.at(step), step < first,
+                     history.scores.contains(step) ? history.scores[step] : Scores{}, validation_error});
   };
   for (Index step = 0; step < first; ++step) report(step);
   const auto queue = [&](Index step) {
@@ -73,7 +78,7 @@ void run_steps(Net& net, Backend backend, const Recipe& recipe, const Data& data
   queue(first);
   for (Index step = first; step < steps; ++step) {
     history.add(trainer.step(recipe.rate_at(step, steps), [&] { queue(step + 1); }));
-    report(step);
+    report(step, validator.score_if_due(step, trainer, history));
     const bool stopping = processes.any(options.should_stop && options.should_stop());
     stopping || step + 1 == steps ? checkpoints.save_now(trainer, history) : checkpoints.save_if_due(trainer, history);
     if (!stopping) continue;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,9 @@ struct NamedLoss {
   double value;
 };
 
+/// Such as "ap50" or "miou". A score with nothing to measure is left out.
+using Scores = std::map<std::string, double>;
+
 struct StepReport {
   Index step;  ///< From 1.
   Index steps;
@@ -21,6 +25,10 @@ struct StepReport {
   std::vector<NamedLoss> losses;
   /// The step was taken before the run was resumed.
   bool restored = false;
+  /// Empty unless the model was validated after this step.
+  Scores validation;
+  /// Why a validation that was due gave no scores. The run goes on without them.
+  std::string validation_error;
 
   double total_loss() const {
     double total = 0;
