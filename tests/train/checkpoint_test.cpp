@@ -89,8 +89,8 @@ TEST_CASE("a run that is stopped at random steps ends as an unbroken one does") 
 TEST_CASE("validation changes no weight, and its curve outlasts a stop, though not a change of photos") {
   const std::vector<float> expected = TinyRun().run();
   TinyRun unbroken, broken;
-  unbroken.validate_on({100, 140});
-  broken.validate_on({100, 140});
+  unbroken.validate_on({100, 240});
+  broken.validate_on({100, 240});
   CHECK(unbroken.run() == expected);
   REQUIRE(unbroken.curve().size() == 3);
   CHECK(unbroken.curve().at(6).at("weight") == expected[0]);
@@ -100,7 +100,7 @@ TEST_CASE("validation changes no weight, and its curve outlasts a stop, though n
   CHECK(broken.curve() == unbroken.curve());
   CHECK(broken.saved() == unbroken.saved());
 
-  broken.validate_on({100, 140}, "others");
+  broken.validate_on({100, 240}, "others");
   CHECK(broken.run() == expected);
   CHECK(broken.curve().empty());
 }

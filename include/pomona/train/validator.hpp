@@ -52,12 +52,12 @@ class Validator {
   }
 
  private:
-  /// A small budget goes to few checks of few photos, since a score of one photo is mostly noise.
+  /// The budget is shared between more checks and more photos, since a score of few photos is mostly noise.
   void plan(const std::vector<Index>& pixels, Index steps, double budget) {
     if (pixels.empty()) return;
     const double total = std::accumulate(pixels.begin(), pixels.end(), 0.0);
     const double affordable_photos = budget / total * static_cast<double>(pixels.size());
-    photos_ = spread_within(pixels, budget / std::clamp(std::sqrt(affordable_photos / 2), 1.0, most_checks));
+    photos_ = spread_within(pixels, budget / std::clamp(std::sqrt(affordable_photos / 2), 4.0, most_checks));
     double cost = 0;
     for (const std::size_t photo : photos_) cost += static_cast<double>(pixels[photo]);
     const Index checks = std::min(static_cast<Index>(std::min(budget / cost, most_checks)), steps);
