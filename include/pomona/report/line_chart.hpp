@@ -7,25 +7,33 @@
 #include <string>
 #include <vector>
 
-#include "pomona/core/error.hpp"
+#include "pomona/report/html.hpp"
 
 namespace pomona {
 
 struct LineChart {
+  struct Point {
+    double x, y;
+  };
+
   struct Line {
     std::string name;
     std::vector<double> values;
+    /// One for each value, or none for 1, 2, 3 and so on.
+    std::vector<double> places;
   };
 
   std::string title, x_title;
   std::vector<Line> lines;
+  /// The axes reach at least this far.
+  Point reach{1, 1e-9};
 
-  /// Both axes start at zero. A long series is drawn as the means of its stretches.
+  /// Both axes start at zero. A long series with no places is drawn as the means of its stretches.
   std::string svg() const {
     std::vector<std::vector<Point>> curves;
-    Point most{1, 1e-9};
+    Point most = reach;
     for (const Line& line : lines) {
-      curves.push_back(stretches(line.values));
+      curves.push_back(line.places.empty() ? stretches(line.values) : placed(line));
       for (const auto& [x, y] : curves.back()) most = {std::max(most.x, x), std::max(most.y, y)};
     }
     const Axis across(most.x, left, right), up(most.y, bottom, top);
@@ -40,6 +48,7 @@ struct LineChart {
       const double y = top + 20 * static_cast<double>(i);
       body += stroke(curves[i], colour) + stroke({{right + 16, y}, {right + 40, y}}, colour) +
               label(right + 46, y + 4, "start", lines[i].name);
+      if (!lines[i].places.empty() && curves[i].size() <= most_dots) body += dots(curves[i], colour);
     }
     return R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 760 400" font-family="sans-serif" font-size="13">)"
            "\n<rect width=\"760\" height=\"400\" fill=\"white\"/>\n" +
@@ -48,12 +57,9 @@ struct LineChart {
 
  private:
   static constexpr double left = 56, right = 590, top = 40, bottom = 350;
+  static constexpr std::size_t most_dots = 20;
   /// Okabe and Ito's, which colour-blind readers can tell apart.
   static constexpr const char* colours[] = {"#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#0072b2", "#d55e00", "#000"};
-
-  struct Point {
-    double x, y;
-  };
 
   struct Axis {
     double start, end;
@@ -79,6 +85,22 @@ struct LineChart {
     return points;
   }
 
+  static std::vector<Point> placed(const Line& line) {
+    std::vector<Point> points;
+    for (const double value : line.values) {
+      points.push_back({line.places.at(points.size()), value});
+      require(std::isfinite(points.back().x + value), "a chart's values must be finite");
+    }
+    return points;
+  }
+
+  static std::string dots(const std::vector<Point>& points, const char* colour) {
+    std::string circles;
+    for (const auto& [x, y] : points)
+      circles += text(R"(<circle r="3" cx=")", x, R"(" cy=")", y, R"(" fill=")", colour, "\"/>\n");
+    return circles;
+  }
+
   static std::string stroke(const std::vector<Point>& points, const char* colour) {
     std::string places;
     for (const auto& [x, y] : points) places += text(std::round(10 * x) / 10, ',', std::round(10 * y) / 10, ' ');
@@ -86,10 +108,7 @@ struct LineChart {
   }
 
   static std::string label(double x, double y, const char* anchor, const std::string& words) {
-    std::string escaped;
-    for (const char letter : words)
-      escaped += letter == '<' ? "&lt;" : letter == '&' ? "&amp;" : letter == '>' ? "&gt;" : text(letter);
-    return text("<text x=\"", x, "\" y=\"", y, "\" text-anchor=\"", anchor, "\">", escaped, "</text>\n");
+    return text("<text x=\"", x, "\" y=\"", y, "\" text-anchor=\"", anchor, "\">", Html(words).markup(), "</text>\n");
   }
 };
 
