@@ -76,6 +76,11 @@ Dataset load_data(const DataArguments& data, Use use) {
 
 MaskDataset load_masks(const DataArguments& data) { return announced(read_masks(data), data); }
 
+MaskDataset load_test_masks(DataArguments data, const std::vector<std::string>& classes) {
+  data.classes = classes;
+  return data.paper_split ? split_as_paper(load_masks(data)).test : load_masks(data);
+}
+
 std::optional<Dataset> load_validation(const Path& labels, DataArguments data, const Dataset& training) {
   if (labels.empty() && (data.split == "val" || std::ranges::count(splits_of(data.labels), "val") == 0)) return {};
   if (!labels.empty()) data.labels = labels;

@@ -27,6 +27,8 @@ enum class Use { training, scoring };
 // These also print the classes and the warnings.
 pomona::Dataset load_data(const DataArguments& data, Use use = Use::training);
 pomona::MaskDataset load_masks(const DataArguments& data);
+/// With a model's classes. Of the paper's split, the part to test on.
+pomona::MaskDataset load_test_masks(DataArguments data, const std::vector<std::string>& classes);
 /// From `labels` or, if that is empty, from the val split of the training data, if it has one.
 std::optional<pomona::Dataset> load_validation(const Path& labels, DataArguments data, const pomona::Dataset& training);
 

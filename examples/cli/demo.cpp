@@ -31,7 +31,8 @@ Outcome demo(const Path& out, const Engine& engine) {
   outcome.summary =
       text("Trained atss-mobile in ", decimals(outcome.figures["seconds"], 0), " s. On unseen photos:\n", test.summary);
   const Outcome counted = detect({model, {test_labels.parent_path()}, out}, engine);
-  outcome.summary += text("Counts: ", (out / "counts.csv").string(), "\nPictures: ", (out / "pictures").string(), '\n');
+  outcome.summary += text("Counts: ", (out / "counts.csv").string(), "\nPictures: ", (out / "pictures").string(),
+                          "\nReport: ", (out / "report.html").string(), '\n');
   outcome.succeeded = counted.succeeded;
   return outcome;
 }

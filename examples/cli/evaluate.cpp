@@ -76,19 +76,14 @@ Outcome score(const Dataset& dataset, const PerPhoto& detections, float count_th
   return outcome;
 }
 
-Outcome score(const SegmenterNet& net, const MaskDataset& dataset, const Engine& engine, const Processes& processes) {
+Outcome score(const SegmenterNet& net, const MaskDataset& dataset, const Engine& engine) {
   const AnySegmenter segmenter = engine.segmenter(net);
   Progress progress("segmenting");
-  const MaskDataset share{dataset.classes, processes.share_of(dataset.photos)};
-  const ConfusionMatrix own =
-      score_segmenter(segmenter, share, [&](Index done) { progress.update(done, std::ssize(share.photos)); });
-  ConfusionMatrix confusion(own.classes());
-  for (int truth = 0; truth < own.classes(); ++truth) {
-    for (int predicted = 0; predicted < own.classes(); ++predicted) {
-      for (const std::int64_t pixels : processes.join(std::vector{own.at(truth, predicted)}))
-        confusion.add(truth, predicted, pixels);
-    }
-  }
+  const auto on_photo = [&](Index done) { progress.update(done, std::ssize(dataset.photos)); };
+  return score(dataset, score_segmenter(segmenter, dataset, on_photo));
+}
+
+Outcome score(const MaskDataset& dataset, const ConfusionMatrix& confusion) {
   Outcome outcome{{{"images", dataset.photos.size()},
                    {"classes", dataset.classes},
                    {"iou", Json::array()},
@@ -125,10 +120,7 @@ Outcome under(const AnyCorruption& corruption, Outcome outcome) {
 
 Outcome evaluate_model(const SegmenterNet& net, const EvalArguments& arguments, const AnyCorruption& corruption,
                        const Engine& engine) {
-  DataArguments data = arguments.data;
-  data.classes = net.settings.classes;
-  MaskDataset dataset = load_masks(data);
-  if (data.paper_split) dataset = split_as_paper(std::move(dataset)).test;
+  MaskDataset dataset = load_test_masks(arguments.data, net.settings.classes);
   if (corruption) dataset = corrupted(std::move(dataset), *corruption);
   make_folder(arguments.out);
   announce(engine);

@@ -3,6 +3,7 @@
 
 #include "data.hpp"
 #include "model_choice.hpp"
+#include "pomona/eval/confusion.hpp"
 
 namespace cli {
 
@@ -22,8 +23,7 @@ Outcome evaluate(const EvalArguments& arguments, const Engine& engine);
 using PerPhoto = std::vector<std::vector<pomona::Detection>>;
 PerPhoto detect_all(const DetectorNet& net, const pomona::Dataset& dataset, const Engine& engine);
 Outcome score(const pomona::Dataset& dataset, const PerPhoto& detections, float count_threshold);
-/// Each process segments a share of the photos.
-Outcome score(const SegmenterNet& net, const pomona::MaskDataset& dataset, const Engine& engine,
-              const pomona::Processes& processes = {});
+Outcome score(const pomona::MaskDataset& dataset, const pomona::ConfusionMatrix& confusion);
+Outcome score(const SegmenterNet& net, const pomona::MaskDataset& dataset, const Engine& engine);
 
 }  // namespace cli

@@ -2,6 +2,7 @@
 #include "options/bench.hpp"
 #include "options/check.hpp"
 #include "options/corrupt.hpp"
+#include "options/explain.hpp"
 #include "options/import.hpp"
 #include "options/predict.hpp"
 #include "options/quantize.hpp"
@@ -16,6 +17,7 @@ int main(int argc, char** argv) {
     cli::add_eval(program);
     cli::add_detect(program);
     cli::add_segment(program);
+    cli::add_explain(program);
     cli::add_corrupt(program);
     cli::add_import(program);
     cli::add_quantize(program);

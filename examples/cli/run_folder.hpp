@@ -17,6 +17,7 @@ class RunFolder {
   RunFolder(const TrainArguments& arguments, bool writes) : arguments_(&arguments), writes_(writes) { check_free(); }
 
   Path model() const { return arguments_->out / "model.safetensors"; }
+  Path page() const { return arguments_->out / "report.html"; }
   Path checkpoint() const { return arguments_->out / "checkpoint.safetensors"; }
 
   /// Makes the folder this run's. An earlier model stays until the new one replaces it.
@@ -50,11 +51,24 @@ class RunFolder {
   }
 
   void save(const AnyNet& net) const {
-    if (writes_) replace_durably(model(), [&](const Path& draft) { save_model(net, draft); });
+    if (!writes_) return;
+    replace_durably(model(), [&](const Path& draft) { save_model(net, draft); });
+    // It would describe an earlier model.
+    std::error_code ignored;
+    remove(page(), ignored);
   }
 
   void report(const Outcome& outcome) const {
     if (writes_) write_file(arguments_->out / "report.json", json_text(outcome.figures) + '\n');
+  }
+
+  /// The model is safe by now, so a failure says so.
+  void write_page(const std::function<std::string()>& make) const {
+    try {
+      if (writes_) write_file(page(), make());
+    } catch (const std::exception& error) {
+      fail("the model is saved as ", model().string(), ", but it has no report: ", error.what());
+    }
   }
 
  private:

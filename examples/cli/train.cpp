@@ -2,9 +2,13 @@
 #include "train.hpp"
 #include "evaluate.hpp"
 #include "pomona/eval/counting.hpp"
+#include "pomona/report/detection_report.hpp"
 #include "pomona/train/fingerprint.hpp"
+#include "pomona/train/validation.hpp"
+#include "pomona/train/validator.hpp"
 #include "progress.hpp"
 #include "run_folder.hpp"
+#include "score_together.hpp"
 #include "stop_signals.hpp"
 
 namespace cli {
@@ -40,21 +44,34 @@ RunSettings own_settings(const TrainArguments& arguments) {
           {"line_width", text(arguments.data.line_width)}};
 }
 
+/// Without validation photos, the page has a few training photos to show.
+template <class Data>
+Data few_of(const Data& dataset, const auto& net) {
+  constexpr double most_pixels = 4e6;
+  constexpr std::size_t most_photos = 32;
+  const std::vector<Index> pixels = training::pixels_of_each(dataset, net.settings);
+  const double mean = std::accumulate(pixels.begin(), pixels.end(), 0.0) / static_cast<double>(pixels.size());
+  return training::with_photos(dataset, training::spread_within(pixels, std::min(most_pixels, most_photos * mean)));
+}
+
 /// One run of the command.
 struct Training {
   const TrainArguments& arguments;
   const Engine& engine;
   const Processes& processes;
   RunFolder folder{arguments, processes.rank == 0};
+  TrainingReport report;
 
-  Outcome run();
   Outcome train_detector();
   Outcome train_segmenter();
-  Outcome train_and_save(auto& net, const auto& dataset);
+  Outcome train_and_save(auto& net, const auto& dataset, const Recipe& recipe,
+                         const std::optional<Validation>& validation);
+  Outcome finish(Outcome outcome, const std::function<Assessment()>& assess_model) const;
 };
 
-/// The model is saved before any validation, so that a bad validation photo cannot lose the run.
-Outcome Training::train_and_save(auto& net, const auto& dataset) {
+/// The model is saved before it is scored, so that a bad validation photo cannot lose the run.
+Outcome Training::train_and_save(auto& net, const auto& dataset, const Recipe& recipe,
+                                 const std::optional<Validation>& validation) {
   if (!arguments.pretrained.empty()) load_backbone(net, arguments.pretrained);
   net.settings.credit = arguments.credit;
   folder.claim();
@@ -62,23 +79,34 @@ Outcome Training::train_and_save(auto& net, const auto& dataset) {
   Progress progress("training");
   Index steps = 0, restored = 0;
   double recent_loss = 0;
-  const auto on_step = [&](const StepReport& report) {
-    folder.log(report);
-    steps = report.step;
-    recent_loss = std::lerp(recent_loss, report.total_loss(), 1 / std::min(static_cast<double>(steps), 20.0));
-    if (report.restored) return progress.start_from(restored = steps);
-    progress.update(steps, report.steps, "loss " + decimals(recent_loss, 3));
+  std::string latest_score;
+  const auto on_step = [&](const StepReport& step) {
+    folder.log(step);
+    report.add(step);
+    steps = step.step;
+    recent_loss = std::lerp(recent_loss, step.total_loss(), 1 / std::min(static_cast<double>(steps), 20.0));
+    for (const char* name : {"ap50", "miou"}) {
+      if (step.validation.contains(name))
+        latest_score = text("  val ", name, ' ', decimals(step.validation.at(name), 3));
+    }
+    if (step.restored) return progress.start_from(restored = steps);
+    if (!step.validation_error.empty()) {
+      progress.end_line();
+      std::cerr << text("warning: no validation after step ", steps, ": ", step.validation_error, '\n');
+    }
+    progress.update(steps, step.steps, "loss " + decimals(recent_loss, 3) + latest_score);
   };
   const StopSignals signals;
   try {
-    engine.train(net, dataset, with_overrides(named_recipe(arguments.recipe, net), arguments),
+    engine.train(net, dataset, recipe,
                  {.on_step = on_step,
                   .checkpoint = folder.checkpoint(),
                   .checkpoint_seconds = arguments.checkpoint_seconds,
                   .resume = arguments.resume,
                   .settings = own_settings(arguments),
                   .should_stop = StopSignals::received,
-                  .processes = processes});
+                  .processes = processes,
+                  .validation = validation});
   } catch (const Stopped& stopped) {
     progress.end_line();
     if (StopSignals::received()) std::cerr << text("pomona: ", stopped.what(), "; add --resume to go on\n");
@@ -95,25 +123,6 @@ Outcome Training::train_and_save(auto& net, const auto& dataset) {
            " in ", decimals(progress.seconds(), 0), " s, to a loss of ", decimals(recent_loss, 3), ".\n")};
 }
 
-/// Each process detects in a run of the photos.
-PerPhoto detect_together(const DetectorNet& net, Dataset dataset, const Engine& engine, const Processes& processes) {
-  dataset.photos = processes.share_of(dataset.photos);
-  std::vector<Detection> found;
-  std::vector<std::size_t> counts;
-  for (const std::vector<Detection>& in_photo : detect_all(net, dataset, engine)) {
-    found.insert(found.end(), in_photo.begin(), in_photo.end());
-    counts.push_back(in_photo.size());
-  }
-  found = processes.join(std::move(found));
-  PerPhoto all;
-  std::span rest(found);
-  for (const std::size_t count : processes.join(std::move(counts))) {
-    all.emplace_back(rest.begin(), rest.first(count).end());
-    rest = rest.subspan(count);
-  }
-  return all;
-}
-
 Outcome Training::train_detector() {
   require(arguments.recipe != "paper" || !arguments.pretrained.empty(),
           "the paper's recipe starts from ImageNet weights: add --pretrained, such as timm/resnet50.tv_in1k");
@@ -121,14 +130,20 @@ Outcome Training::train_detector() {
   require(!dataset.classes.empty(), arguments.data.labels.string(), ": there are no labelled objects to learn from");
   const std::optional<Dataset> validation = load_validation(arguments.validation, arguments.data, dataset);
   DetectorNet net = make_detector(arguments.model, static_cast<int>(dataset.classes.size()));
-  Outcome outcome = train_and_save(net, dataset);
-  if (validation) {
-    const PerPhoto detections = detect_together(net, *validation, engine, processes);
-    const float threshold = net.settings.count_threshold = choose_count_threshold(*validation, detections);
-    folder.save(net);
-    append(outcome, "val", score(*validation, detections, threshold));
+  const Recipe recipe = with_overrides(named_recipe(arguments.recipe, net), arguments);
+  if (!validation) {
+    return finish(train_and_save(net, dataset, recipe, {}), [&] {
+      const Dataset few = few_of(dataset, net);
+      return assess(few, detect_all(net, few, engine), net.settings.count_threshold);
+    });
   }
-  return outcome;
+  const auto detector_of = [&](const DetectorNet& now) { return engine.detector(now); };
+  Outcome outcome = train_and_save(net, dataset, recipe, validation_on(*validation, net, detector_of));
+  const PerPhoto detections = detect_together(net, *validation, engine, processes);
+  const float threshold = net.settings.count_threshold = choose_count_threshold(*validation, detections);
+  folder.save(net);
+  append(outcome, "val", score(*validation, detections, threshold));
+  return finish(std::move(outcome), [&] { return assess(*validation, detections, threshold); });
 }
 
 Outcome Training::train_segmenter() {
@@ -141,23 +156,45 @@ Outcome Training::train_segmenter() {
     sets.test = load_masks(data);
   }
   SegmenterNet net = make_segmenter(arguments.model, static_cast<int>(sets.train.classes.size()));
-  Outcome outcome = train_and_save(net, sets.train);
-  if (!sets.test.photos.empty()) append(outcome, "val", score(net, sets.test, engine, processes));
-  return outcome;
+  const Recipe recipe = with_overrides(named_recipe(arguments.recipe, net), arguments);
+  const auto segmenter_of = [&](SegmenterNet now) { return engine.segmenter(std::move(now)); };
+  if (sets.test.photos.empty()) {
+    return finish(train_and_save(net, sets.train, recipe, {}), [&] {
+      const MaskDataset few = few_of(sets.train, net);
+      const AnySegmenter segmenter = segmenter_of(net);
+      return assess(few, score_each_photo(segmenter, few), segmenter);
+    });
+  }
+  Outcome outcome = train_and_save(net, sets.train, recipe, validation_on(sets.test, net, recipe, segmenter_of));
+  const AnySegmenter segmenter = segmenter_of(net);
+  const MaskScores scores = segment_together(segmenter, sets.test, processes);
+  append(outcome, "val", score(sets.test, scores.confusion));
+  return finish(std::move(outcome), [&] { return assess(sets.test, scores, segmenter); });
 }
 
-Outcome Training::run() {
-  Outcome outcome = is_segmenter(arguments.model) ? train_segmenter() : train_detector();
-  outcome.figures["model"] = folder.model().string();
-  outcome.summary += "Model: " + folder.model().string() + '\n';
+Outcome Training::finish(Outcome outcome, const std::function<Assessment()>& assess_model) const {
+  for (const auto& [step, scores] : report.curve()) {
+    Json& point = outcome.figures["validation_curve"].emplace_back(Json{{"step", step}});
+    for (const auto& [name, value] : scores) point[name] = value;
+  }
+  outcome.figures.update({{"model", folder.model().string()}, {"report", folder.page().string()}});
+  outcome.summary += text("Model: ", folder.model().string(), "\nReport: ", folder.page().string(), '\n');
   folder.report(outcome);
+  const char* remark =
+      "The run had no validation photos, so these scores are of a few training photos, and flatter the model. "
+      "Give --val for scores that can be trusted.";
+  folder.write_page([&] {
+    return report.page(arguments.model + " on " + name_of(arguments.data), assess_model(),
+                       outcome.figures.contains("val") ? "" : remark);
+  });
   return outcome;
 }
 
 }  // namespace
 
 Outcome train(const TrainArguments& arguments, const Engine& engine, const Processes& processes) {
-  return Training{arguments, engine, processes}.run();
+  Training run{arguments, engine, processes};
+  return is_segmenter(arguments.model) ? run.train_segmenter() : run.train_detector();
 }
 
 }  // namespace cli

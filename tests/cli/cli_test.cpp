@@ -23,6 +23,10 @@ TEST_CASE_FIXTURE(Orchard, "a model trained on points finds and counts apples in
   const auto trained = json(train + "--val test/labels.json --steps 250 --batch 4 --lr 0.003 --out run");
   CHECK(trained["steps"] == 250);
   CHECK(lines("run/log.csv").size() == 251);
+  const auto& curve = trained["validation_curve"];
+  REQUIRE(curve.size() >= 4);
+  CHECK((curve.back()["step"] == 250 && curve.back()["ap"] > curve.front()["ap"]));
+  CHECK(read("run/report.html").find(">ap50</text>") != std::string::npos);
 
   const std::string weights = " --weights run/model.safetensors";
   const auto scored = json("eval --data test/labels.json --point-box 28 --out scored" + weights);
@@ -142,6 +146,9 @@ TEST_CASE_FIXTURE(Program, "a segmenter learns drawn trees, and its masks score 
   const auto scored = json("eval --data trees --paper-split" + weights);
   CHECK(scored == trained["val"]);
   CHECK(scored["images"] == 12);
+  CHECK(trained["validation_curve"].back()["step"] == 150);
+  CHECK(read("run/report.html").find(">miou</text>") != std::string::npos);
+  CHECK(json("explain --data trees --paper-split --out page" + weights)["miou"] > 0.3);
   CHECK((scored["iou"][1] > 0.3 && scored["iou"][2] > 0.3));
 
   CHECK(json("segment trees/images --out guessed" + weights)["images"] == 40);

@@ -25,8 +25,11 @@ inline void add_train(Program& program) {
   });
   add_model_name(parser, arguments.model, model_names());
   add_data(parser, arguments.data);
-  parser.add_option("--out", arguments.out, "The folder for the model and its checkpoint and its log")->required();
-  parser.add_option("--val", arguments.validation, "Labels to score the model on, and to set its count threshold")
+  parser.add_option("--out", arguments.out, "The folder for the model, its checkpoint, its log and its report")
+      ->required();
+  parser
+      .add_option("--val", arguments.validation,
+                  "Labels to score the model on, during and after the run, and to set its count threshold")
       ->excludes("--paper-split");
   add_classes(parser, arguments.data.classes, "The names of a mask's indices, background first, with commas between");
   parser.add_option("--recipe", arguments.recipe, "What the other settings start from")

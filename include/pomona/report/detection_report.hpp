@@ -87,7 +87,7 @@ inline Html precision_figure(const Dataset& dataset, const std::vector<std::vect
   std::vector<double> sizes;
   for (const scoring::Ranking& ranking : rankings) sizes.push_back(static_cast<double>(ranking.objects.size()));
   LineChart chart{"Precision", "Recall", {}, {1, 1}};
-  for (const std::size_t label : largest(sizes, most_lines))
+  for (const std::size_t label : indices_of_largest(sizes, most_lines))
     chart.lines.push_back(precision_line(dataset.classes[label], rankings[label]));
   return html::chart_figure(chart, "As the threshold falls,",
                             text("more objects are found, and more detections are false. AP50 is about the area under "
@@ -139,7 +139,7 @@ inline Assessment assess(const Dataset& dataset, const std::vector<std::vector<D
                                "At the count threshold,", text("which is a score of ", fixed(threshold), '.'));
 
   Html gallery;
-  for (const std::size_t i : largest(badness, 6))
+  for (const std::size_t i : indices_of_largest(badness, 6))
     gallery += photo_figure(dataset.photos[i], {dataset.photos[i], per_photo[i], threshold}, dataset.classes);
   const Html legend = key("var(--positive)", "right detection") + key("#fff", "its label") +
                       key("var(--missed)", "missed label") + key("var(--wrong)", "false detection");

@@ -93,7 +93,8 @@ summary { margin-top: 8px; color: var(--soft); cursor: pointer; }
   border-radius: 10px; color: #fff; background: var(--ink);
 }
 button, select {
-  max-width: 100%; padding: 4px 12px; border: 1px solid var(--line); border-radius: 6px; font: inherit; background: #fff;
+  max-width: 100%; padding: 4px 12px; border: 1px solid var(--line); border-radius: 6px;
+  font: inherit; background: #fff;
 }
 input { accent-color: var(--accent); }
 .readout { min-height: 1.5em; margin: 0; font-variant-numeric: tabular-nums; }

@@ -34,7 +34,7 @@ inline MaskScores score_each_photo(const SegmentPhoto& segmenter, const MaskData
 inline Assessment assess(const MaskDataset& dataset, const MaskScores& scores, const SegmentPhoto& segmenter) {
   using namespace html;
   Html worst;
-  for (const std::size_t i : largest(scores.errors, 4)) {
+  for (const std::size_t i : indices_of_largest(scores.errors, 4)) {
     const MaskedPhoto& photo = dataset.photos[i];
     const Image image = read_photo(photo);
     worst += tag("p", tag("b", photo.name) + text(": ", percent(scores.errors[i]), " of its pixels are wrong")) +

@@ -80,8 +80,8 @@ class TrainingReport {
   Index steps_ = 0;
 };
 
-/// The indices of the largest values, leaving out any that is zero.
-inline std::vector<std::size_t> largest(const std::vector<double>& values, std::size_t most) {
+/// The largest first, leaving out any that is zero.
+inline std::vector<std::size_t> indices_of_largest(const std::vector<double>& values, std::size_t most) {
   std::vector<std::size_t> order(values.size());
   std::iota(order.begin(), order.end(), 0);
   std::erase_if(order, [&](std::size_t i) { return values[i] == 0; });

@@ -67,7 +67,7 @@ struct Trainings : Program {
   }
 
   void check_same_files(const Path& folder, const Path& expected) const {
-    for (const char* name : {"model.safetensors", "checkpoint.safetensors", "log.csv"}) {
+    for (const char* name : {"model.safetensors", "checkpoint.safetensors", "log.csv", "report.html"}) {
       INFO((folder / name));
       CHECK((read(folder / name) == read(expected / name)));
     }
