@@ -8,8 +8,14 @@ set_target_properties(pomona_cli PROPERTIES OUTPUT_NAME pomona UNITY_BUILD ON UN
 file(GLOB engines engine_*.cpp)
 set_source_files_properties(${engines} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(pomona_cli PRIVATE pomona_compiled pomona_labels CLI11::CLI11)
-set_source_files_properties(models.cpp PROPERTIES
-  COMPILE_DEFINITIONS POMONA_BUNDLED_MODEL="${PROJECT_SOURCE_DIR}/data/apples.safetensors")
+# Apart too, since ccache cannot keep what links a file in.
+set_source_files_properties(bundled_model.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_DEFINITIONS POMONA_BUNDLED_MODEL="${POMONA_BUNDLED_MODEL}" OBJECT_DEPENDS "${POMONA_BUNDLED_MODEL}")
+if(POMONA_CPU STREQUAL x86-64-v3)
+  target_sources(pomona_cli PRIVATE packaged/processor_check.cpp)
+  set_source_files_properties(packaged/processor_check.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                                                                      COMPILE_OPTIONS -march=x86-64)
+endif()
 if(TARGET pomona_cuda)
   target_sources(pomona_cli PRIVATE engine_cuda.cpp)
   # It holds no kernels, so it may as well compile quickly.

@@ -1,5 +1,6 @@
 #include "models.hpp"
 
+#include "bundled_model.hpp"
 #include "pomona/store/any_detector_file.hpp"
 
 namespace cli {
@@ -32,7 +33,7 @@ bool is_segmenter(const std::string& name) { return segmenters.contains(name); }
 SegmenterNet make_segmenter(const std::string& name, int classes) { return segmenters.at(name)(classes); }
 
 AnyNet load_model(const Path& path) {
-  TensorFile file = read_model_file(path.empty() ? POMONA_BUNDLED_MODEL : path);
+  TensorFile file = path.empty() ? read_model_file(bundled_model, "the bundled model") : read_model_file(path);
   if (model_kind(file) == SegmenterNet::kind()) return load<SegmenterNet>(std::move(file));
   return load_detector(std::move(file));
 }

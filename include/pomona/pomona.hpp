@@ -1,5 +1,5 @@
 // The whole library. nvcc adds the CUDA back end; with another compiler, include "pomona/cuda/backend.hpp" and link
-// the pomona_cuda archive to get it. Label files need compiled libraries, so "pomona/labels.hpp" is apart too.
+// pomona::cuda to get it. Label files need compiled libraries, so "pomona/labels.hpp" is apart too.
 #pragma once
 
 #include "pomona/cpu/backend.hpp"
@@ -9,8 +9,11 @@
 #include "pomona/models/rcnn.hpp"
 #include "pomona/models/retinanet.hpp"
 #include "pomona/models/tree_part.hpp"
+#include "pomona/predict/detector.hpp"
 #include "pomona/predict/segment_dataset.hpp"
+#include "pomona/predict/segmenter.hpp"
 #include "pomona/report/picture.hpp"
+#include "pomona/store/linked_file.hpp"
 #include "pomona/store/model_file.hpp"
 #include "pomona/store/published_weights.hpp"
 #include "pomona/train/train_detector.hpp"

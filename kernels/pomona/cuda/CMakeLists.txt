@@ -1,6 +1,7 @@
 # The CUDA back end, compiled once, for programs that are built by a host compiler.
 file(GLOB instances CONFIGURE_DEPENDS instances/*.cu)
 add_library(pomona_cuda STATIC ${instances})
+add_library(pomona::cuda ALIAS pomona_cuda)
 target_link_libraries(pomona_cuda PUBLIC pomona)
 # CMake learnt nvcc's C++20 flag in 3.25.2, just after the version in Debian 12.
 if(NOT cuda_std_20 IN_LIST CMAKE_CUDA_COMPILE_FEATURES)
