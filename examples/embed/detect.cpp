@@ -2,7 +2,7 @@
 //     ffmpeg -i /dev/video0 -s 512x512 -f rawvideo -pix_fmt bgr24 - | embed_detect 512 512 1536 bgr
 #include <cstdio>
 
-#include "pomona/pomona.hpp"
+#include "pomona/predict.hpp"
 #ifdef WITH_CUDA
 #include "pomona/cuda/backend.hpp"
 using EmbeddedBackend = pomona::Cuda;
@@ -21,13 +21,15 @@ int main(int argc, char** argv) try {
 
   const pomona::Detector detector{pomona::load<pomona::AtssMobile>(linked_model), EmbeddedBackend{}};
   std::vector<std::uint8_t> buffer(pomona::Index{height} * stride);
-  for (long number = 0; const std::size_t bytes = std::fread(buffer.data(), 1, buffer.size(), stdin); ++number) {
+  long number = 0;
+  while (const std::size_t bytes = std::fread(buffer.data(), 1, buffer.size(), stdin)) {
     pomona::require(bytes == buffer.size(), "frame ", number, " ends after ", bytes, " of ", buffer.size(), " bytes");
     for (const pomona::Detection& found : detector(pomona::Frame{buffer.data(), width, height, stride, format})) {
       std::printf("%ld %s %.2f %.0f %.0f %.0f %.0f\n", number, detector.settings().classes[found.label].c_str(),
                   found.score, found.box.x1, found.box.y1, found.box.x2, found.box.y2);
     }
     std::fflush(stdout);
+    ++number;
   }
   return 0;
 } catch (const std::exception& error) {

@@ -2,7 +2,7 @@
 //     ffmpeg -i /dev/video0 -s 640x480 -f rawvideo -pix_fmt bgr24 - | embed_segment model.safetensors > masks.pgm
 #include <cstdio>
 
-#include "pomona/pomona.hpp"
+#include "pomona/predict.hpp"
 
 int main(int argc, char** argv) try {
   pomona::require(argc == 2, "usage: embed_segment MODEL < FRAMES > MASKS");

@@ -2,9 +2,7 @@
 // show that pomona::labels links.
 #include "pomona/data/drawn_orchard.hpp"
 #include "pomona/data/load_dataset.hpp"
-#include "pomona/data/read_photo.hpp"
-#include "pomona/models/tree_part.hpp"
-#include "pomona/store/model_file.hpp"
+#include "pomona/pomona.hpp"
 
 int main() {
   using namespace pomona;
