@@ -28,6 +28,15 @@ TEST_CASE("the plain recipe warms up for 100 steps under a cosine") {
   }
 }
 
+TEST_CASE("a large model gets half the default rate, and a stated rate is kept") {
+  Parameters parameters;
+  Scope(parameters, "small").parameter("weight", {1000, 1000}, {});
+  CHECK(Recipe{}.for_model(parameters).learning_rate == 2e-3);
+  Scope(parameters, "large").parameter("weight", {1000, 30'000}, {});
+  CHECK(Recipe{}.for_model(parameters).learning_rate == 1e-3);
+  CHECK(Recipe{.learning_rate = 5e-3}.for_model(parameters).learning_rate == 5e-3);
+}
+
 TEST_CASE("every photo is used about equally, and no batch mixes portrait with landscape") {
   Random random(4);
   for (int trial = 0; trial < 30; ++trial) {

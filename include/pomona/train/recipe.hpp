@@ -35,7 +35,8 @@ struct Recipe {
   std::uint64_t seed = 0;
 
   Optimizer optimizer{.pretrained_rate = 0.25};
-  double learning_rate = 2e-3;
+  /// The peak. 0 for 2e-3, or 1e-3 for a model of over ten million weights.
+  double learning_rate = 0;
   Decay decay = Decay::cosine;
   int warmup_steps = 100;
   /// The share of the rate that the first step gets.
@@ -136,6 +137,12 @@ struct Recipe {
     visit("background_handicap", background_handicap);
     visit("freeze", freeze);
     visit("as_mmdetection", as_mmdetection);
+  }
+
+  Recipe for_model(const Parameters& parameters) const {
+    Recipe recipe = *this;
+    if (learning_rate == 0) recipe.learning_rate = parameters.weight_count() > 10'000'000 ? 1e-3 : 2e-3;
+    return recipe;
   }
 
   Index total_steps(Index photos) const { return steps > 0 ? steps : epochs * divide_up(photos, Index{batch}); }

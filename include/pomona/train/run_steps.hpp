@@ -28,8 +28,9 @@ void prepare(Net& net, const std::vector<std::string>& classes, const Recipe& re
 /// `load(index, random)` gives one augmented image and its labels, on any thread. `sizes` has one entry for each index.
 /// The dataset that they come from, a Dataset or a MaskDataset, serves only to tell one run from another.
 template <class Net, class Backend, class Data, class Load>
-void run_steps(Net& net, Backend backend, const Recipe& recipe, const Data& dataset, const std::vector<Extent>& sizes,
+void run_steps(Net& net, Backend backend, const Recipe& asked, const Data& dataset, const std::vector<Extent>& sizes,
                const Load& load, const RunOptions& options) {
+  const Recipe recipe = asked.for_model(net.parameters);
   const Processes& processes = options.processes;
   require_memory(net, backend, recipe, sizes, load, options);
   const RunSettings settings = run_settings(recipe, dataset, options);
