@@ -34,20 +34,29 @@ inline void require_size(const Mask& mask, Extent size) {
           size.height);
 }
 
-/// Each pixel takes the label under its centre.
-inline Mask resize(const Mask& mask, Extent size) {
+/// Each pixel takes the label under its centre. `resized` keeps the memory that it has.
+inline void resize_into(Mask& resized, const Mask& mask, Extent size) {
   require(std::min({mask.width, mask.height, size.width, size.height}) > 0, "cannot resize a mask of ", mask.width, 'x',
           mask.height, " to ", size.width, 'x', size.height);
-  const auto under_centre = [](Index i, Index from, Index to) {
-    return static_cast<int>((2 * i + 1) * from / (2 * to));
-  };
-  std::vector<int> columns(size.width);
-  for (int x = 0; x < size.width; ++x) columns[x] = under_centre(x, mask.width, size.width);
-  Mask resized = Mask::filled(size);
+  resized.width = size.width;
+  resized.height = size.height;
+  resized.labels.resize(size.area());
   for (int y = 0; y < size.height; ++y) {
-    const std::uint8_t* row = mask.pixel(under_centre(y, mask.height, size.height), 0);
-    std::ranges::transform(columns, resized.pixel(y, 0), [row](int x) { return row[x]; });
+    const std::uint8_t* from =
+        mask.pixel(static_cast<int>((2 * Index{y} + 1) * mask.height / (2 * Index{size.height})), 0);
+    std::uint8_t* to = resized.pixel(y, 0);
+    // The same quotient along the row, without a division for each pixel.
+    const Index step = 2 * Index{mask.width}, divisor = 2 * Index{size.width};
+    for (Index x = 0, rest = mask.width; x < size.width; ++x, rest += step) {
+      for (; rest >= divisor; rest -= divisor) ++from;
+      to[x] = *from;
+    }
   }
+}
+
+inline Mask resize(const Mask& mask, Extent size) {
+  Mask resized;
+  resize_into(resized, mask, size);
   return resized;
 }
 

@@ -89,7 +89,16 @@ class Plan {
   /// `count` elements from `first` on; by default, all.
   template <class T>
   std::vector<T> read(const Value<T>& value, Index first = 0, std::optional<Index> count = {}) {
-    return runtime_->download(address(value) + first, count.value_or(value.shape.elements() - first));
+    std::vector<T> host;
+    read_into(host, value, first, count);
+    return host;
+  }
+
+  /// As read(), in the memory that `host` already has.
+  template <class T>
+  void read_into(std::vector<T>& host, const Value<T>& value, Index first = 0, std::optional<Index> count = {}) {
+    const T* device = address(value) + first;
+    host = runtime_->download(device, count.value_or(value.shape.elements() - first), std::move(host));
   }
 
   template <class T>

@@ -92,9 +92,9 @@ class Detector {
     void run(const PaddedPhotos& batch, std::vector<Sighting>& found) {
       const std::scoped_lock turn(mutex_);
       auto& [photos, detections, plan] = plans_.run(batch);
-      counts_ = plan.read(detections.counts);
+      plan.read_into(counts_, detections.counts);
       for (Index photo = 0; photo < batch.count(); ++photo) {
-        boxes_ = plan.read(detections.boxes, photo * detections.capacity(), counts_[photo]);
+        plan.read_into(boxes_, detections.boxes, photo * detections.capacity(), counts_[photo]);
         for (const Detection& detection : boxes_) found.push_back({photo, detection});
       }
     }

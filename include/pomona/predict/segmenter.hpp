@@ -41,7 +41,7 @@ class Segmenter {
     if (size == photo.size()) return in_tiles(photo);
     scaled_.blacken(size);
     resize_(photo, size, true, scaled_);
-    rescaled_mask_ = resize(in_tiles(Frame::of(scaled_)), photo.size());
+    resize_into(rescaled_mask_, in_tiles(Frame::of(scaled_)), photo.size());
     return rescaled_mask_;
   }
 
@@ -59,7 +59,7 @@ class Segmenter {
         batch_.reset(1, part.size());
         resize_(part, part.size(), false, batch_.planes);
         auto& [photos, classes, plan] = plans_.run(batch_);
-        labels_ = plan.read(classes);
+        plan.read_into(labels_, classes);
         for (int y = rows.own_begin; y < rows.own_end; ++y) {
           const Index first = classes.shape.pixel({0, 0, y - rows.start, columns.own_begin - columns.start});
           std::copy_n(&labels_[first], columns.own_end - columns.own_begin, mask_.pixel(y, columns.own_begin));
