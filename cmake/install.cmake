@@ -11,6 +11,10 @@ install(DIRECTORY examples/embed DESTINATION ${data_folder}/examples)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${data_folder})
 if(TARGET pomona_cli)
   install(TARGETS pomona_cli)
+  # The notices of what is compiled into the program, as Debian's packages give them.
+  foreach(package libcli11-dev libstb-dev libxsimd-dev nlohmann-json3-dev)
+    install(FILES /usr/share/doc/${package}/copyright DESTINATION ${data_folder}/notices RENAME ${package}.txt OPTIONAL)
+  endforeach()
 endif()
 
 # One file for each target, so that a project loads only those whose dependencies it has.

@@ -95,6 +95,8 @@ TEST_CASE_FIXTURE(test::Program, "labels past any limit are refused within a sec
   refused(write("labels", "image,x,y\n" + repeated(",", most_fields_in_a_line + 1)), "fields in a line");
   write_image(path() / "labels.png", Image::black({2, 2}));
   refused(write("labels", repeated("0 1 1 1 1\n", most_objects + 1)), "5000000 lines");
+  refused(write("labels", text(most_class_indices, " 0.5 0.5 1 1\n")), "below 100000");
+  refused(write("labels", text("names: {", most_class_indices, ": a}")), "below 100000");
   refused(write("labels", repeated("0 ", most_fields_in_a_line + 1)), "fields in a line");
 }
 

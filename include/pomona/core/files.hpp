@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <vector>
 
 #include "pomona/core/error.hpp"
 
@@ -34,11 +35,11 @@ inline void make_folder(const Path& folder) {
 }
 
 /// Writes beside `path` and renames, so a failed write leaves any earlier file whole.
-inline void write_file(const Path& path, std::string_view bytes) {
+inline void write_pieces(const Path& path, const std::vector<std::string_view>& pieces) {
   make_folder(path.parent_path());
   const Path partial = Path(path) += ".partial";
   std::ofstream stream(partial, std::ios::binary);
-  stream.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+  for (const std::string_view bytes : pieces) stream.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
   stream.close();
   std::error_code error(stream ? 0 : errno, std::generic_category());
   if (stream) std::filesystem::rename(partial, path, error);
@@ -47,5 +48,7 @@ inline void write_file(const Path& path, std::string_view bytes) {
   std::filesystem::remove(partial, ignored);
   fail(path.string(), ": cannot write: ", error.message());
 }
+
+inline void write_file(const Path& path, std::string_view bytes) { write_pieces(path, {bytes}); }
 
 }  // namespace pomona

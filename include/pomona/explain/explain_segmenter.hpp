@@ -15,10 +15,7 @@ namespace explaining {
 
 /// Of the tiles that a Segmenter cuts, the one with the most pixels that are not background.
 inline Rectangle fullest_tile(const Mask& truth, const SegmenterSettings& settings) {
-  const Extent tile = truth.size().area() <= 2 * settings.tile().area() ? truth.size() : settings.tile();
-  const int overlap = std::min(tile.height, tile.width) / 4;
-  const Tiling tiling{tile, tile, tile_spans(truth.height, tile.height, overlap),
-                      tile_spans(truth.width, tile.width, overlap)};
+  const Tiling tiling = segmenter_tiling(truth.size(), settings);
   std::vector<Index> counts(tiling.count());
   for (Index i = 0; i < tiling.count(); ++i) {
     const Rectangle part = tiling[i].within(truth.size());

@@ -33,6 +33,8 @@ class Fpn {
       : width_(checked_width(scope, "width", config.width)),
         first_stage_(config.levels == Levels::p2_to_p6 ? 0 : 1),
         p6_from_c5_(config.levels == Levels::p6_from_c5) {
+    require(config.levels == Levels::p6_from_p5 || p6_from_c5_ || first_stage_ == 0, scope.name(),
+            ": there are no levels numbered ", static_cast<int>(config.levels));
     const auto add_output = [&](int inputs, int stride) {
       outputs_.emplace_back(scope / "fpn_convs" / outputs_.size() / "conv", xavier(inputs, 3, stride));
     };

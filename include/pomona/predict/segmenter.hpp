@@ -13,6 +13,14 @@ inline Extent working_size(Extent photo, const SegmenterSettings& settings) {
   return settings.short_side > 0 ? fit_size(photo, settings.short_side, 16 * settings.short_side) : photo;
 }
 
+/// Of a photo at its working size. Up to twice a tile's area goes in one piece, which covers a turned or slightly
+/// larger photo.
+inline Tiling segmenter_tiling(Extent photo, const SegmenterSettings& settings) {
+  const Extent tile = photo.area() <= 2 * settings.tile().area() ? photo : settings.tile();
+  const int overlap = std::min(tile.height, tile.width) / 4;
+  return {tile, tile, tile_spans(photo.height, tile.height, overlap), tile_spans(photo.width, tile.width, overlap)};
+}
+
 /// Use one Segmenter from one thread at a time.
 template <class Net, class Backend>
 class Segmenter {
@@ -46,14 +54,13 @@ class Segmenter {
   }
 
   const Mask& in_tiles(const Frame& image) {
-    // Up to twice a tile's area goes in one piece, which covers a turned or slightly larger photo.
-    const Extent tile = image.size().area() <= 2 * settings().tile().area() ? image.size() : settings().tile();
-    const int overlap = std::min(tile.height, tile.width) / 4;
+    const Tiling tiling = segmenter_tiling(image.size(), settings());
+    const Extent tile = tiling.tile;
     mask_.width = image.width;
     mask_.height = image.height;
     mask_.labels.resize(image.size().area());
-    for (const TileSpan& rows : tile_spans(image.height, tile.height, overlap)) {
-      for (const TileSpan& columns : tile_spans(image.width, tile.width, overlap)) {
+    for (const TileSpan& rows : tiling.rows) {
+      for (const TileSpan& columns : tiling.columns) {
         const Frame part =
             image.part({columns.start, rows.start, columns.start + tile.width, rows.start + tile.height});
         batch_.reset(1, part.size());

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <deque>
 #include <fstream>
 #include <functional>
 #include <map>
@@ -192,22 +193,28 @@ inline TensorFile read_tensors(const Path& path, const safetensors::MetadataChec
 
 inline void write_tensors(const Path& path, const TensorFile& file) {
   nlohmann::json header = {{"__metadata__", file.metadata}};
-  std::string data;
+  // The header's length and the header come first.
+  std::vector<std::string_view> pieces(2);
+  std::deque<std::string> codes;
+  std::size_t end = 0;
   for (const auto& [name, tensor] : file.tensors) {
-    const std::size_t begin = data.size();
+    std::string_view bytes(reinterpret_cast<const char*>(tensor.values.data()), sizeof(float) * tensor.values.size());
     if (tensor.as_bytes) {
-      for (const float code : tensor.values) data += static_cast<char>(static_cast<std::int8_t>(code));
-    } else {
-      data.append(reinterpret_cast<const char*>(tensor.values.data()), sizeof(float) * tensor.values.size());
+      std::ranges::transform(tensor.values, std::back_inserter(codes.emplace_back()),
+                             [](float code) { return static_cast<char>(static_cast<std::int8_t>(code)); });
+      bytes = codes.back();
     }
     header[name] = {{"dtype", tensor.as_bytes ? "I8" : "F32"},
                     {"shape", tensor.dimensions},
-                    {"data_offsets", {begin, data.size()}}};
+                    {"data_offsets", {end, end + bytes.size()}}};
+    end += pieces.emplace_back(bytes).size();
   }
   std::string listing = header.dump();
   const std::uint64_t length = round_up(listing.size(), sizeof length);
   listing.resize(length, ' ');
-  write_file(path, std::string(reinterpret_cast<const char*>(&length), sizeof length) + listing + data);
+  pieces[0] = {reinterpret_cast<const char*>(&length), sizeof length};
+  pieces[1] = listing;
+  write_pieces(path, pieces);
 }
 
 }  // namespace pomona

@@ -68,7 +68,7 @@ void require_memory(const Net& net, const Backend& backend, const Recipe& recipe
   // On a GPU, for kernels' code and captured graphs. On the host, for plans and photos that are being decoded.
   std::size_t fixed = std::size_t{on_host ? 128 : 512} << 20;
   if (on_host && !options.checkpoint.empty()) {
-    // Reading or writing a checkpoint takes up to four copies of it.
+    // Reading a checkpoint takes up to four copies of it. Writing takes two, which leaves room for validation's model.
     const ParameterLayout layout(net.parameters, Mode::training);
     fixed += 4 * sizeof(float) * layout.total;
     for (const auto& state : optimizer_states(recipe.optimizer, recipe.averaging > 0, layout))

@@ -20,10 +20,9 @@ inline double pixels_seen(Extent photo, const DetectorSettings& settings) {
   return static_cast<double>(photo.area()) * with_overlap * with_overlap;
 }
 
-/// Tiles share a quarter of their sides.
 inline double pixels_seen(Extent photo, const SegmenterSettings& settings) {
-  const Index area = working_size(photo, settings).area();
-  return static_cast<double>(area) * (area > 2 * settings.tile().area() ? 16.0 / 9 : 1);
+  const Tiling tiling = segmenter_tiling(working_size(photo, settings), settings);
+  return static_cast<double>(tiling.count() * tiling.tile.area());
 }
 
 /// For each photo of a Dataset or a MaskDataset.

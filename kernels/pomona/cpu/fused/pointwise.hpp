@@ -14,7 +14,7 @@ enum FusedSlot { rows_slot, operands_slot, pixels_slot, results_slot, sums_slot 
 /// In elements of T. The weights are packed as a direct convolution's.
 template <class T, class Real>
 Index packed_layer_size(const math::SlabLayer<T, Real>& layer) {
-  return layer.packed_size() * Index{sizeof(Multiplicand<T>) / sizeof(T)};
+  return layer.packed_size() * Index{sizeof(Multiplicand<T>)} / Index{sizeof(T)};
 }
 
 template <class T, class Real>
