@@ -27,8 +27,14 @@ PHOTOS = 48
 FIRST_STEP_SECONDS = 2
 
 
-def write_dataset(folder: Path, workload: Workload) -> Path:
+def write_photo(path: Path, height: int, width: int, random: np.random.Generator) -> None:
     """Blotches with grain, which take about as many bytes as photos do."""
+    blotches = Image.fromarray(random.integers(8, 248, (height // 8, width // 8, 3), np.uint8)).resize((width, height))
+    pixels = np.asarray(blotches) + random.integers(-8, 8, (height, width, 1), np.int16)
+    Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(path, quality=85)
+
+
+def write_dataset(folder: Path, workload: Workload) -> Path:
     random = np.random.default_rng(0)
     height, width = workload.size
     side = min(workload.size) / 6.4
@@ -36,11 +42,7 @@ def write_dataset(folder: Path, workload: Workload) -> Path:
     for part in ("images", "masks"):
         (folder / part).mkdir()
     for number in range(PHOTOS):
-        blotches = Image.fromarray(random.integers(8, 248, (height // 8, width // 8, 3), np.uint8)).resize(
-            (width, height)
-        )
-        pixels = np.asarray(blotches) + random.integers(-8, 8, (height, width, 1))
-        Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(folder / f"images/{number}.jpg", quality=85)
+        write_photo(folder / f"images/{number}.jpg", height, width, random)
         mask = Image.fromarray(random.integers(0, 3, (12, 16), np.uint8))
         mask.resize((width, height), Image.Resampling.NEAREST).save(folder / f"masks/{number}.png")
         coco["images"].append({"id": number, "file_name": f"images/{number}.jpg", "height": height, "width": width})
