@@ -40,6 +40,8 @@ endfunction()
 
 pomona_test(data FOLDERS data eval report LINK pomona_sanitizers)
 pomona_test(cpu FOLDERS cpu graph ops store LINK plain_ops)
+# Flattened kernels are slow to compile with sanitizers, and these tests are small.
+target_compile_options(cpu_tests PRIVATE -fno-inline)
 pomona_test(models FOLDERS models)
 if(TARGET pomona_cli)
   pomona_test(cli FOLDERS cli)

@@ -6,6 +6,7 @@
 
 #include "photo_run.hpp"
 #include "pomona/data/corrupt.hpp"
+#include "pomona/data/png_encoder.hpp"
 #include "progress.hpp"
 
 namespace cli {
@@ -68,7 +69,7 @@ Outcome corrupt(const CorruptArguments& arguments) {
     }
     time += std::chrono::steady_clock::now() - start;
     copies.push_back({{"image", name}, {"copy", place.mapped().string()}});
-    run.in_background([path = place.mapped(), image = std::move(copy)] { write_image(path, image); });
+    run.in_background([path = place.mapped(), image = std::move(copy)] { png::write(path, image); });
   });
 
   Outcome outcome = run.finish(text("Applied ", corruption.description(), " to ", copies.size(), " of"));

@@ -25,7 +25,7 @@ doctest::String warnings_of(const MaskDataset& dataset) { return comma_separated
 
 /// A PNG of two rows, from its packed samples.
 std::string png(std::uint32_t width, std::uint8_t depth, std::uint8_t colour_type, const Bytes& samples) {
-  return mask_file::encode({width, 2, depth, colour_type}, samples);
+  return pomona::png::encode({width, 2, depth, colour_type}, samples);
 }
 
 struct MaskWorkspace : test::TemporaryFolder {

@@ -5,8 +5,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,12 +12,10 @@
 #include "pomona/core/files.hpp"
 #include "pomona/data/image_header.hpp"
 #include "pomona/data/mask.hpp"
-#include "pomona/data/palette.hpp"
+#include "pomona/data/png_encoder.hpp"
 
 namespace pomona {
 namespace mask_file {
-
-using Codec = std::unique_ptr<spng_ctx, void (*)(spng_ctx*)>;
 
 /// A PNG's pixels as it packs them: each row starts on a byte, and samples run from the highest bit down.
 struct Samples {
@@ -39,7 +35,7 @@ inline Samples decode(std::string_view png, const std::string& name) {
   constexpr std::size_t most_deflation = 1032;
   require(png.starts_with("\x89PNG"), name, ": a mask must be a PNG file");
   const auto check = [&](int error) { require(error == 0, name, ": the mask is damaged: ", spng_strerror(error)); };
-  const Codec codec(spng_ctx_new(0), spng_ctx_free);
+  const png::Codec codec(spng_ctx_new(0), spng_ctx_free);
   Samples samples;
   check(spng_set_png_buffer(codec.get(), png.data(), png.size()));
   check(spng_get_ihdr(codec.get(), &samples.header));
@@ -82,28 +78,6 @@ inline Mask as_mask(const Samples& samples, const std::string& name) {
 
 inline Samples read(const Path& path) { return decode(read_file(path, most_photo_bytes), path.string()); }
 
-/// A palette, where the header asks for one, holds the classes' colours.
-inline std::string encode(spng_ihdr header, const std::vector<std::uint8_t>& samples) {
-  const auto check = [](int error) { require(error == 0, "cannot encode a mask: ", spng_strerror(error)); };
-  const Codec codec(spng_ctx_new(SPNG_CTX_ENCODER), spng_ctx_free);
-  check(spng_set_option(codec.get(), SPNG_ENCODE_TO_BUFFER, 1));
-  check(spng_set_ihdr(codec.get(), &header));
-  if (header.color_type == SPNG_COLOR_TYPE_INDEXED) {
-    spng_plte palette{.n_entries = 1U << header.bit_depth};
-    for (std::uint32_t label = 0; label < palette.n_entries; ++label) {
-      const auto [red, green, blue] = picture::mask_colour(label);
-      palette.entries[label] = {red, green, blue};
-    }
-    check(spng_set_plte(codec.get(), &palette));
-  }
-  check(spng_encode_image(codec.get(), samples.data(), samples.size(), SPNG_FMT_RAW, SPNG_ENCODE_FINALIZE));
-  std::size_t size = 0;
-  int error = 0;
-  const std::unique_ptr<void, void (*)(void*)> png(spng_get_png_buffer(codec.get(), &size, &error), std::free);
-  check(error);
-  return {static_cast<const char*>(png.get()), size};
-}
-
 }  // namespace mask_file
 
 /// Grey values or palette indices, at any depth, as the file holds them. RGB with equal channels counts as grey.
@@ -113,11 +87,7 @@ inline Mask read_mask(const Path& path) { return mask_file::as_mask(mask_file::r
 inline void write_mask(const Path& path, const Mask& mask) {
   require(mask.width > 0 && mask.height > 0 && std::ssize(mask.labels) == mask.size().area(), path.string(), ": ",
           mask.labels.size(), " labels are not a mask of ", mask.width, 'x', mask.height);
-  const spng_ihdr header{.width = static_cast<std::uint32_t>(mask.width),
-                         .height = static_cast<std::uint32_t>(mask.height),
-                         .bit_depth = 8,
-                         .color_type = SPNG_COLOR_TYPE_INDEXED};
-  write_file(path, mask_file::encode(header, mask.labels));
+  write_file(path, png::encode(png::header_of(mask.size(), SPNG_COLOR_TYPE_INDEXED), mask.labels));
 }
 
 }  // namespace pomona

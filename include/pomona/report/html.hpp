@@ -79,7 +79,7 @@ inline std::string percent(std::optional<double> part) { return part ? fixed(100
 /// With commas between the thousands.
 inline std::string grouped(Index count) {
   std::string digits = text(count);
-  for (auto place = std::ssize(digits) - 3; place > 0; place -= 3) digits.insert(place, ",");
+  for (auto place = std::ssize(digits) - 3; place > 0; place -= 3) digits.insert(digits.begin() + place, ',');
   return digits;
 }
 
