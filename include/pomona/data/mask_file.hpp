@@ -31,18 +31,18 @@ struct Samples {
   }
 };
 
-inline Samples decode(std::string_view png, const std::string& name) {
+inline Samples decode(std::string_view bytes, const std::string& name) {
   constexpr std::size_t most_deflation = 1032;
-  require(png.starts_with("\x89PNG"), name, ": a mask must be a PNG file");
+  require(bytes.starts_with("\x89PNG"), name, ": a mask must be a PNG file");
   const auto check = [&](int error) { require(error == 0, name, ": the mask is damaged: ", spng_strerror(error)); };
   const png::Codec codec(spng_ctx_new(0), spng_ctx_free);
   Samples samples;
-  check(spng_set_png_buffer(codec.get(), png.data(), png.size()));
+  check(spng_set_png_buffer(codec.get(), bytes.data(), bytes.size()));
   check(spng_get_ihdr(codec.get(), &samples.header));
   require_within_pixel_limit(name, samples.header.width, samples.header.height);
   std::size_t size = 0;
   check(spng_decoded_image_size(codec.get(), SPNG_FMT_RAW, &size));
-  require(size / most_deflation <= png.size(), name, ": the mask is damaged: it is too short for its size");
+  require(size / most_deflation <= bytes.size(), name, ": the mask is damaged: it is too short for its size");
   samples.bytes.resize(size);
   check(spng_decode_image(codec.get(), samples.bytes.data(), size, SPNG_FMT_RAW, 0));
   return samples;
