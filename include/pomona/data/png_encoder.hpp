@@ -1,4 +1,5 @@
-// Writes PNG files with libspng, which unlike stb has palettes, and a quick way to compress.
+// Writes PNG files with libspng, which unlike stb has palettes, and a quick way to compress. write_image() keeps to
+// stb, so that a program which only predicts needs no compiled library.
 #pragma once
 
 #include <spng.h>

@@ -1,6 +1,7 @@
 // An inverted residual block with stored norms, as kernels whose expanded map never reaches memory. A narrow block with
 // no gate is one WholeBlock. Any other is cut where squeeze-and-excitation needs the whole image: FilterAndSqueeze,
-// Excite if it has a gate, and GatedProjection. Back ends bring their own loops.
+// Excite if it has a gate, and GatedProjection. Back ends bring their own loops. Sums and logits have room for
+// a GPU's parts; a CPU puts the whole in the first, and leaves the rest unused.
 #pragma once
 
 #include "pomona/math/conv.hpp"

@@ -42,7 +42,7 @@ struct JoinedRuns {
 };
 
 /// With x the parts resized and side by side, and at length one if `normalizes`: narrowed = relu(project(x)), and
-/// logit_sums[image][run] = the sum of channel_gate(x).
+/// logit_sums[image][run] = the sum of channel_gate(x). A CPU puts the whole image's in the first run.
 template <class T, class Real>
 struct NarrowJoined {
   struct Part {

@@ -1,4 +1,4 @@
-// A 1x1 convolution as fused kernels receive it. Its inputs and outputs are padded with zeros to whole slabs of 32, and
+// A 1x1 convolution as fused kernels receive it. It has room for inputs and outputs padded to whole slabs of 32, and
 // each back end chooses the order of the weights.
 #pragma once
 
