@@ -9,7 +9,6 @@
 #endif
 #ifdef WITH_NCCL
 #include "pomona/cuda/backend.hpp"
-#include "pomona/cuda/devices.hpp"
 #include "pomona/cuda/nccl.hpp"
 #endif
 
@@ -46,7 +45,7 @@ Job::Job(bool on_cuda) {
   processes_ = mpi_processes(MPI_COMM_WORLD);
 #ifdef WITH_NCCL
   if (on_cuda) {
-    cuda::use_device(Cuda{}, processes_.rank_on_machine);
+    Cuda::use_device(processes_.rank_on_machine);
     const std::string id = processes_.from_first(processes_.rank == 0 ? cuda::Nccl::new_id() : "");
     processes_.sum_on_gpu = cuda::Nccl(id, processes_.rank, processes_.count);
   }

@@ -19,7 +19,9 @@ TEST_CASE("a CUDA handle can be made anywhere, and says why if it cannot be used
 }
 
 TEST_CASE("CUDA memory is aligned, and too much of it is an error" * needs_device()) {
+  Cuda::use_device(0);
   const Cuda device;
+  CHECK(device.free_memory() > 0);
   CHECK(reinterpret_cast<std::uintptr_t>(device.allocate(3).get()) % 256 == 0);
   CHECK_THROWS_WITH_AS(device.allocate(std::size_t{1} << 50), doctest::Contains("out of memory"), Error);
   check_items(device, 5);

@@ -6,8 +6,10 @@
 #include "pomona/models/tree_part.hpp"
 #include "pomona/predict/detector.hpp"
 #include "pomona/predict/segmenter.hpp"
-#include "pomona/train/trainer.hpp"
+#include "pomona/train/train_detector.hpp"
+#include "pomona/train/validation.hpp"
 #include "support/distance.hpp"
+#include "support/temporary_folder.hpp"
 #include "train/twins.hpp"
 
 namespace pomona::test {
@@ -115,6 +117,36 @@ TEST_CASE("CUDA finds the plain back end's detections" * needs_device()) {
   const std::vector<float> expected = rows(Reference<float>{});
   REQUIRE(expected.size() / 6 >= 5);
   CHECK(distance(rows(BasicCuda<float>{}), expected) <= 1e-2);
+}
+
+TEST_CASE("a whole run on CUDA is the same when it validates, stops and resumes" * needs_device()) {
+  const ObjectBatch batch = two_photos();
+  const Image& image = batch.images[0];
+  Photo photo{.size = image.size(), .reader = [&] { return image; }};
+  for (const Target& target : batch.labels[0]) photo.objects.push_back({target.box.as<double>(), target.label});
+  const Dataset dataset{{"red", "green"}, {photo, photo}};
+  const Recipe recipe{.steps = 3, .batch = 1, .warmup_steps = 0};
+  Run plain{narrow_atss()}, eventful{narrow_atss()};
+  train(plain.net, dataset, Cuda{}, recipe);
+
+  const TemporaryFolder folder;
+  Validation validation =
+      validation_on(dataset, eventful.net, [](const AtssResNet& now) { return Detector(now, Cuda{}); });
+  // So that even this short run can afford to validate.
+  validation.pixels = [] { return std::vector<Index>{100, 100}; };
+  Index scored = 0;
+  RunOptions options{.on_step = [&](const StepReport& step) { scored += step.validation.contains("ap50") ? 1 : 0; },
+                     .checkpoint = folder / "checkpoint",
+                     .should_stop = [] { return true; },
+                     .validation = validation};
+  CHECK_THROWS_AS(train(eventful.net, dataset, Cuda{}, recipe, options), Stopped);
+  scored = 0;
+  options.resume = true;
+  options.should_stop = {};
+  train(eventful.net, dataset, Cuda{}, recipe, options);
+  CHECK(scored == recipe.steps);
+  CHECK(eventful.weights() == plain.weights());
+  CHECK(eventful.net.settings.count_threshold == plain.net.settings.count_threshold);
 }
 
 TEST_CASE("a two-stage step on CUDA, with a clipped gradient, is the plain back end's" * needs_device()) {

@@ -24,7 +24,7 @@ constexpr std::size_t most_parameter_bytes = 4096;
 constexpr unsigned most_threads = 1024;
 constexpr unsigned most_blocks = std::numeric_limits<int>::max();
 
-constexpr std::size_t most_allocation_bytes = std::size_t{16} << 30;
+constexpr std::size_t device_bytes = std::size_t{16} << 30;
 
 struct Allocation {
   std::shared_ptr<std::byte> memory;
@@ -101,6 +101,13 @@ const char* cudaGetErrorString(cudaError_t error) {
   return "unrecognized error code";
 }
 
+cudaError_t cudaGetDeviceCount(int* count) {
+  *count = 1;
+  return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device) { return device == 0 ? cudaSuccess : cudaErrorInvalidValue; }
+
 cudaError_t cudaGetDevice(int* device) {
   *device = 0;
   return cudaSuccess;
@@ -111,9 +118,16 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) 
   return cudaSuccess;
 }
 
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
+  const std::scoped_lock lock(tables_mutex);
+  *free = *total = device_bytes;
+  for (const auto& [address, allocation] : allocations) *free -= allocation.bytes;
+  return cudaSuccess;
+}
+
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
   if (capturing()) return refuse();
-  if (bytes > most_allocation_bytes) return cudaErrorMemoryAllocation;
+  if (bytes > device_bytes) return cudaErrorMemoryAllocation;
   const Allocation allocation{allocate_nan(bytes), bytes};
   *memory = allocation.memory.get();
   const std::scoped_lock lock(tables_mutex);

@@ -5,7 +5,6 @@
 
 #include "pomona/cpu/free_memory.hpp"
 #include "pomona/cpu/host_device.hpp"
-#include "pomona/cuda/devices.hpp"
 #include "pomona/train/photo_order.hpp"
 #include "pomona/train/recipe.hpp"
 #include "pomona/train/run_options.hpp"
@@ -94,7 +93,7 @@ void require_memory(const Net& net, const Backend& backend, const Recipe& recipe
   if constexpr (on_host) {
     require_room(recipe.batch, cpu::free_memory(options.processes.count_on_machine), "memory", needed);
   } else {
-    require_room(recipe.batch, cuda::free_memory(backend), "GPU memory", needed);
+    require_room(recipe.batch, backend.free_memory(), "GPU memory", needed);
   }
 }
 

@@ -45,7 +45,10 @@ class BasicCuda {
 
   /// Whether there is a driver, and a device of compute capability 8.0 or later.
   static bool available() noexcept;
+  /// Makes the GPU of this number the calling thread's. Call it before any back end has been used.
+  static void use_device(int number);
   std::string name() const;
+  std::size_t free_memory() const;
 
   /// Uninitialised, and aligned to 256 bytes.
   std::shared_ptr<std::byte> allocate(std::size_t bytes) const;

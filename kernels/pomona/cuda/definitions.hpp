@@ -41,8 +41,18 @@ bool BasicCuda<ElementType>::available() noexcept {
 }
 
 template <class ElementType>
+void BasicCuda<ElementType>::use_device(int number) {
+  cuda::use_device(number);
+}
+
+template <class ElementType>
 std::string BasicCuda<ElementType>::name() const {
   return cuda::open(*stream_).device_name();
+}
+
+template <class ElementType>
+std::size_t BasicCuda<ElementType>::free_memory() const {
+  return cuda::open(*stream_).free_memory();
 }
 
 template <class ElementType>

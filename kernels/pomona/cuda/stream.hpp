@@ -56,6 +56,13 @@ inline cudaDeviceProp usable_device() {
   return properties;
 }
 
+inline void use_device(int number) {
+  int count = 0;
+  check(cudaGetDeviceCount(&count), "find a device");
+  // A scheduler may show each process only its own GPU.
+  check(cudaSetDevice(number % count), "choose a device");
+}
+
 /// Names a stretch of host time, and the work queued in it, for Nsight.
 struct ProfilerRange {
   explicit ProfilerRange(const char* name) { nvtxRangePushA(name); }
@@ -76,6 +83,12 @@ class Stream {
   const cudaDeviceProp& device() const { return device_; }
   std::string device_name() const { return device_.name; }
   int multiprocessors() const { return device_.multiProcessorCount; }
+
+  std::size_t free_memory() const {
+    std::size_t free = 0, total = 0;
+    check(cudaMemGetInfo(&free, &total), "measure its memory");
+    return free;
+  }
 
   std::shared_ptr<std::byte> allocate(std::size_t bytes) const {
     void* memory = nullptr;

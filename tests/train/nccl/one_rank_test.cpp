@@ -2,7 +2,6 @@
 #include "../tiny_net.hpp"
 #include "../twins.hpp"
 #include "cuda/device.hpp"
-#include "pomona/cuda/devices.hpp"
 #include "pomona/cuda/nccl.hpp"
 #include "support/distance.hpp"
 
@@ -18,8 +17,6 @@ TEST_CASE("steps whose sums go through NCCL are those of a process alone" * need
     trainer.store();
     return all_values(net.parameters);
   };
-  cuda::use_device(Cuda{}, 0);
-  CHECK(cuda::free_memory(Cuda{}) > 0);
   const Processes one{
       .transport = std::make_shared<Twins>(1), .sum_on_gpu = cuda::Nccl(cuda::Nccl::new_id(), 0, 1), .bucket_size = 64};
   CHECK(largest_difference(take_steps(one), take_steps({})) <= 1e-6);
