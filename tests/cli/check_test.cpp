@@ -92,12 +92,18 @@ TEST_CASE_FIXTURE(test::Program, "labels past any limit are refused within a sec
   refused(write("labels", "<annotation>" + repeated("<object/>", most_objects + 1)), "5000000 objects");
   refused(write("labels", "image,x,y\n" + repeated("a,1,1\n", most_objects)), "5000000 lines");
   refused(write("labels", "[" + repeated("0,", most_values)), "100000000 values");
+  refused(write("labels", "<annotation>" + repeated("<a/>", most_values / 2)), "50000000 tags");
   refused(write("labels", "image,x,y\n" + repeated(",", most_fields_in_a_line + 1)), "fields in a line");
   write_image(path() / "labels.png", Image::black({2, 2}));
   refused(write("labels", repeated("0 1 1 1 1\n", most_objects + 1)), "5000000 lines");
   refused(write("labels", text(most_class_indices, " 0.5 0.5 1 1\n")), "below 100000");
   refused(write("labels", text("names: {", most_class_indices, ": a}")), "below 100000");
   refused(write("labels", repeated("0 ", most_fields_in_a_line + 1)), "fields in a line");
+
+  write_image(path() / "tall.png", Image::black({1000, 2}));
+  write("tall.json", R"({"imagePath": "tall.png", "shapes": [{"label": "a", "shape_type": "polygon", "points": [)" +
+                         repeated("[0, 0], [2, 1000], ", 5001) + "[1, 0]]}]}");
+  check_refused("check --masks tall.json", "10000000 pixels in an outline");
 }
 
 }  // namespace
