@@ -106,6 +106,7 @@ TEST_CASE("points need a size, and their boxes are clipped without a warning") {
   const Dataset dataset = Workspace().load(via({""}));
   CHECK(dataset.photos.at(0).objects.at(0).box == Corners{0, 80, 30, 120});
   CHECK(dataset.photos[0].objects[0].area == 1200);
+  CHECK(dataset.photos[0].objects[0].square == Box{-10, 80, 30, 120});
   CHECK(dataset.warnings.empty());
 }
 

@@ -65,6 +65,18 @@ TEST_CASE("a large photo is decoded once, and its tiles' boxes lie on their obje
   CHECK(views.load(3, Random(3)).image == all[3].image);
 }
 
+TEST_CASE("a point's square is scaled with its photo, but not by a zoom") {
+  const Box square{108, 108, 148, 148};
+  const std::vector<Photo> photos{
+      {.size = {256, 256}, .objects = {{.box = square.as<double>(), .square = square}}, .reader = [] {
+         return Image::black({256, 256});
+       }}};
+  const Recipe recipe{.size = 128, .augmentation = {.zoom = 1.4}};
+  training::Views views(photos, training::choose_input(photos, recipe), recipe);
+  for (int seed = 0; seed < 20; ++seed)
+    CHECK(views.load(0, Random(seed)).targets.at(0).box.area() == doctest::Approx(20 * 20));
+}
+
 TEST_CASE("a stored photo gives back any part of itself") {
   Image ramps = Image::black({300, 520});
   for (int y = 0; y < 300; ++y) {

@@ -48,6 +48,8 @@ struct Scene {
   Extent size;
   std::function<Image(Rectangle)> read;
   std::vector<Target> targets;
+  /// Objects that were labelled by a point, each as the whole square around it.
+  std::vector<Target> points;
 };
 
 struct LabelledImage {
@@ -90,6 +92,14 @@ struct Placement {
   Rectangle seen_on(Extent canvas) const {
     return Rectangle{left, top, left + size.width, top + size.height}.within(canvas);
   }
+
+  BasicBox<double> of(BasicBox<double> box, Extent image) const {
+    const double width = image.width, height = image.height;
+    const auto x = [&](double old) { return left + old * (size.width / width); };
+    const auto y = [&](double old) { return top + old * (size.height / height); };
+    if (mirrored) box = {width - box.x2, box.y1, width - box.x1, box.y2};
+    return {x(box.x1), y(box.y1), x(box.x2), y(box.y2)};
+  }
 };
 
 inline Placement draw_placement(Extent image, Extent canvas, const Augmentation& augmentation, Random random) {
@@ -107,18 +117,35 @@ inline Placement draw_placement(Extent image, Extent canvas, const Augmentation&
           start(image.width, canvas.width)};
 }
 
+/// A point marks the middle of what shows, so near the photo's edge its object is smaller than its square.
+inline BasicBox<double> marked_object(const BasicBox<double>& square, Extent photo) {
+  const double x = std::clamp(square.centre_x(), 0.5, photo.width - 0.5);
+  const double y = std::clamp(square.centre_y(), 0.5, photo.height - 0.5);
+  const double across = std::min({square.width() / 2, x, photo.width - x});
+  const double down = std::min({square.height() / 2, y, photo.height - y});
+  return {x - across, y - down, x + across, y + down};
+}
+
+/// A point gets the label that it would have got on the new image: a square of the same size, around the middle of
+/// what still shows. Zoomed and cut like a box, it would teach shapes that no real label has.
 inline std::vector<Target> place(const Scene& scene, Extent canvas, const Placement& placement, double least_visible) {
-  const double width = scene.size.width;
-  const double height = scene.size.height;
-  const auto x = [&](double old) { return placement.left + old * (placement.size.width / width); };
-  const auto y = [&](double old) { return placement.top + old * (placement.size.height / height); };
+  const auto clipped = [&](const BasicBox<double>& box) {
+    return math::clip<double>(box, canvas.width, canvas.height);
+  };
+  const auto shows = [&](const BasicBox<double>& box) { return clipped(box).area() >= least_visible * box.area(); };
   std::vector<Target> kept;
   for (const Target& target : scene.targets) {
-    BasicBox<double> box = target.box.as<double>();
-    if (placement.mirrored) box = {width - box.x2, box.y1, width - box.x1, box.y2};
-    box = {x(box.x1), y(box.y1), x(box.x2), y(box.y2)};
-    const BasicBox<double> seen = math::clip<double>(box, canvas.width, canvas.height);
-    if (seen.area() >= least_visible * box.area()) kept.push_back({seen.as<float>(), target.label});
+    const BasicBox<double> box = placement.of(target.box.as<double>(), scene.size);
+    if (shows(box)) kept.push_back({clipped(box).as<float>(), target.label});
+  }
+  for (const Target& point : scene.points) {
+    const BasicBox<double> square = point.box.as<double>(), zoomed = placement.of(square, scene.size);
+    const BasicBox<double> object = placement.of(marked_object(square, scene.size), scene.size);
+    if (!shows(object)) continue;
+    const double x = zoomed.centre_x() + clipped(object).centre_x() - object.centre_x(), across = square.width() / 2;
+    const double y = zoomed.centre_y() + clipped(object).centre_y() - object.centre_y(), down = square.height() / 2;
+    const BasicBox<double> box = clipped({x - across, y - down, x + across, y + down});
+    if (box.area() > 0) kept.push_back({box.as<float>(), point.label});
   }
   return kept;
 }

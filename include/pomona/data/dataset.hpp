@@ -27,6 +27,8 @@ struct Object {
   int label = 0;
   bool crowd = false;  ///< An area to ignore, not an object to find.
   double area = 0;     ///< Sorts objects into small, medium and large. A mask's area where the file states it.
+  /// If it was labelled by a point: the square around that, before it was clipped to the photo.
+  std::optional<Box> square;
 };
 
 struct Photo {

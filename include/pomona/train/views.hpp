@@ -49,9 +49,14 @@ class Views {
     };
     Scene scene{size, read};
     for (const Object& object : photo.objects) {
+      const int label = object.crowd ? Target::crowd : object.label;
+      if (object.square) {
+        scene.points.push_back({rescale(*object.square, photo.size, size), label});
+        continue;
+      }
       const Box box = rescale(object.box.as<float>(), photo.size, size);
-      scene.targets.push_back({math::clip(box, static_cast<float>(size.width), static_cast<float>(size.height)),
-                               object.crowd ? Target::crowd : object.label});
+      scene.targets.push_back(
+          {math::clip(box, static_cast<float>(size.width), static_cast<float>(size.height)), label});
     }
     return scene;
   }

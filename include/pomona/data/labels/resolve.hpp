@@ -82,6 +82,7 @@ inline std::vector<Object> resolve_objects(const ListedPhoto& photo, const Image
         findings.note("points with no size, which --point-box must give them for training", photo.name);
       }
       objects.push_back({box, mark.label, mark.crowd, mark.area > 0 ? mark.area : box.area()});
+      if (mark.kind == Mark::Kind::point) objects.back().square = drawn.as<float>();
     }
   }
   return objects;
