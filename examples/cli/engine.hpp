@@ -9,6 +9,7 @@
 #include "pomona/data/dataset.hpp"
 #include "pomona/data/mask_dataset.hpp"
 #include "pomona/predict/detector.hpp"
+#include "pomona/predict/segmenter.hpp"
 #include "pomona/train/recipe.hpp"
 #include "pomona/train/run_options.hpp"
 
@@ -17,8 +18,6 @@ class Calibration;
 }
 
 namespace cli {
-
-using AnySegmenter = std::function<pomona::Mask(const pomona::Image&)>;
 
 class Engine {
  public:
@@ -30,7 +29,7 @@ class Engine {
   virtual void train(SegmenterNet& net, const pomona::MaskDataset& dataset, const pomona::Recipe& recipe,
                      const pomona::RunOptions& options) const = 0;
   virtual pomona::Detector detector(DetectorNet net) const = 0;
-  virtual AnySegmenter segmenter(SegmenterNet net) const = 0;
+  virtual pomona::Segmenter segmenter(SegmenterNet net) const = 0;
   virtual BenchmarkResult benchmark(DetectorNet net, const Workload& workload) const = 0;
   virtual BenchmarkResult benchmark(SegmenterNet net, const Workload& workload) const = 0;
 };

@@ -31,10 +31,7 @@ class EngineOn final : public Engine {
     pomona::train(net, dataset, backend_, recipe, options);
   }
 
-  AnySegmenter segmenter(SegmenterNet net) const override {
-    auto shared = std::make_shared<pomona::Segmenter<SegmenterNet, Backend>>(std::move(net), backend_);
-    return [shared](const pomona::Image& photo) { return (*shared)(photo); };
-  }
+  pomona::Segmenter segmenter(SegmenterNet net) const override { return {std::move(net), backend_}; }
 
   BenchmarkResult benchmark(SegmenterNet net, const Workload& workload) const override {
     return run_benchmark(net, backend_, workload);

@@ -77,10 +77,9 @@ Outcome score(const Dataset& dataset, const PerPhoto& detections, float count_th
 }
 
 Outcome score(const SegmenterNet& net, const MaskDataset& dataset, const Engine& engine) {
-  const AnySegmenter segmenter = engine.segmenter(net);
   Progress progress("segmenting");
   const auto on_photo = [&](Index done) { progress.update(done, std::ssize(dataset.photos)); };
-  return score(dataset, score_segmenter(segmenter, dataset, on_photo));
+  return score(dataset, score_segmenter(engine.segmenter(net), dataset, on_photo));
 }
 
 Outcome score(const MaskDataset& dataset, const ConfusionMatrix& confusion) {

@@ -23,7 +23,7 @@ class CpuEngine final : public Engine {
     const Engine& engine = engine_for(net.parameters);
     return engine.detector(std::move(net));
   }
-  AnySegmenter segmenter(SegmenterNet net) const override {
+  Segmenter segmenter(SegmenterNet net) const override {
     const Engine& engine = engine_for(net.parameters);
     return engine.segmenter(std::move(net));
   }

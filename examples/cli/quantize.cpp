@@ -31,7 +31,7 @@ Outcome score(const DetectorNet& net, const Dataset& dataset, const Engine& engi
 using cli::score;
 
 Detector predictor(const DetectorNet& net, const Engine& engine) { return engine.detector(net); }
-AnySegmenter predictor(const SegmenterNet& net, const Engine& engine) { return engine.segmenter(net); }
+Segmenter predictor(const SegmenterNet& net, const Engine& engine) { return engine.segmenter(net); }
 
 template <class Net>
 Outcome quantize_model(Net& net, const QuantizeArguments& arguments, const Engine& engine) {

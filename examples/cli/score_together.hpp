@@ -26,8 +26,7 @@ inline PerPhoto detect_together(const DetectorNet& net, Dataset dataset, const E
   return all;
 }
 
-inline MaskScores segment_together(const AnySegmenter& segmenter, const MaskDataset& dataset,
-                                   const Processes& processes) {
+inline MaskScores segment_together(const Segmenter& segmenter, const MaskDataset& dataset, const Processes& processes) {
   Progress progress("segmenting");
   const MaskDataset share{dataset.classes, processes.share_of(dataset.photos)};
   const MaskScores own =

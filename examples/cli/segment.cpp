@@ -15,7 +15,7 @@ Outcome segment(const PhotoArguments& arguments, const Engine& engine) {
           " is a labelled dataset, whose masks would be overwritten: choose another --out");
   PhotoRun run(arguments, {"pictures", "masks"});
   const std::vector<std::string> classes = segmenter_net->settings.classes;
-  const AnySegmenter segmenter = engine.segmenter(std::move(*segmenter_net));
+  const Segmenter segmenter = engine.segmenter(std::move(*segmenter_net));
   // A mask takes its photo's stem, as `train` expects.
   std::map<std::string, Path> mask_names;
   for (const PhotoRun::Named& photo : run.photos()) mask_names[photo.name] = photo.stem + ".png";

@@ -161,12 +161,12 @@ Outcome Training::train_segmenter() {
   if (sets.test.photos.empty()) {
     return finish(train_and_save(net, sets.train, recipe, {}), [&] {
       const MaskDataset few = few_of(sets.train, net);
-      const AnySegmenter segmenter = segmenter_of(net);
+      const Segmenter segmenter = segmenter_of(net);
       return assess(few, score_each_photo(segmenter, few), segmenter);
     });
   }
   Outcome outcome = train_and_save(net, sets.train, recipe, validation_on(sets.test, net, recipe, segmenter_of));
-  const AnySegmenter segmenter = segmenter_of(net);
+  const Segmenter segmenter = segmenter_of(net);
   const MaskScores scores = segment_together(segmenter, sets.test, processes);
   append(outcome, "val", score(sets.test, scores.confusion));
   return finish(std::move(outcome), [&] { return assess(sets.test, scores, segmenter); });

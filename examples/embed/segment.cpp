@@ -6,7 +6,7 @@
 
 int main(int argc, char** argv) try {
   pomona::require(argc == 2, "usage: embed_segment MODEL < FRAMES > MASKS");
-  pomona::Segmenter segmenter{pomona::load<pomona::TreePartNet>(argv[1]), pomona::Cpu{}, {.threads = 2}};
+  const pomona::Segmenter segmenter{pomona::load<pomona::TreePartNet>(argv[1]), pomona::Cpu{}, {.threads = 2}};
 
   std::vector<std::uint8_t> buffer(std::size_t{3} * 640 * 480);
   const pomona::Frame frame{.pixels = buffer.data(), .width = 640, .height = 480, .format = pomona::PixelFormat::bgr};

@@ -37,8 +37,7 @@ struct Study {
     TreePartNet net(variant.config);
     if (!variant.pretrained.empty()) load_pretrained(net, variant.pretrained);
     train(net, data.train, backend, recipe);
-    Segmenter segmenter(net, backend);
-    const ConfusionMatrix confusion = score_segmenter(segmenter, data.test);
+    const ConfusionMatrix confusion = score_segmenter(Segmenter(net, backend), data.test);
     std::printf("%-22s", variant.name);
     for (int label = 1; label < confusion.classes(); ++label)
       std::printf("%11.2f", 100 * confusion.iou(label).value_or(NAN));
@@ -57,7 +56,7 @@ struct Study {
     std::fflush(stdout);
   }
 
-  double frames_a_second(auto segmenter) const {
+  double frames_a_second(const Segmenter& segmenter) const {
     const Image frame = resize(read_photo(data.test.photos.front()), {480, 640});
     constexpr int frames = 20;
     segmenter(frame);

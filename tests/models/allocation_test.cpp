@@ -61,7 +61,7 @@ TEST_CASE("a detector allocates nothing after its first frame, though that was e
 TEST_CASE("a segmenter allocates nothing after its first frame") {
   for (const Extent size : {Extent{64, 90}, Extent{150, 201}}) {
     for (const int short_side : {0, 64, 180}) {
-      Segmenter segmenter(parts_net(short_side), Cpu{}, {.threads = 2});
+      const Segmenter segmenter(parts_net(short_side), Cpu{}, {.threads = 2});
       const CameraBuffer night(Image::black(size), PixelFormat::rgba, 0), day(drawn_apples(size), PixelFormat::rgba, 0);
       CHECK(allocations_in([&] { segmenter(night.frame()); }) > 0);
       CHECK(allocations_in([&] { segmenter(day.frame()); }) == 0);

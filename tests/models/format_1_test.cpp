@@ -33,7 +33,7 @@ TEST_CASE_FIXTURE(Format1, "a detector of format 1 finds what it always found") 
 }
 
 TEST_CASE_FIXTURE(Format1, "a segmenter of format 1 gives the mask that it always gave") {
-  Segmenter segmenter(load<TreePart<ResNet>>(folder / "segmenter.safetensors"), Cpu{});
+  const Segmenter segmenter(load<TreePart<ResNet>>(folder / "segmenter.safetensors"), Cpu{});
   CHECK(segmenter.settings().classes == std::vector<std::string>{"background", "branch", "fruit"});
   // Rounding may tip a near tie: at most four of the 2,048 pixels.
   CHECK(distance(segmenter(photo).labels, expected.tensors.at("mask").values) <= 2);

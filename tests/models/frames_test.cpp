@@ -38,7 +38,7 @@ TEST_CASE("a frame of any format and stride gives its image's detections, whatev
 TEST_CASE("a frame of any format and stride gives its image's mask") {
   const Image photo = drawn_apples({150, 201});
   for (const int short_side : {0, 64, 180}) {
-    Segmenter segmenter(parts_net(short_side), Cpu{});
+    const Segmenter segmenter(parts_net(short_side), Cpu{});
     const Mask expected = segmenter(photo);
     REQUIRE(expected != Mask::filled(photo.size(), expected.labels[0]));
     segmenter(drawn_apples({171, 140}, 5));
@@ -49,7 +49,7 @@ TEST_CASE("a frame of any format and stride gives its image's mask") {
 TEST_CASE("a bad frame is refused by its fault") {
   const std::array<std::uint8_t, 64> bytes{};
   const Detector detector(apple_net({}), Cpu{});
-  Segmenter segmenter(parts_net(0), Cpu{});
+  const Segmenter segmenter(parts_net(0), Cpu{});
   const auto refused = [&](const Frame& frame, const char* cause) {
     CHECK_THROWS_WITH_AS(detector(frame), doctest::Contains(cause), Error);
     CHECK_THROWS_WITH_AS(segmenter(frame), doctest::Contains(cause), Error);
@@ -84,17 +84,19 @@ TEST_CASE("a predictor uses the threads that it was given, and leaves the caller
 TEST_CASE("predictors on separate threads give what each gives alone") {
   const Route& tiled = detector_routes[3];
   const Detector shared(apple_net(tiled.input), Cpu{}, {.threads = 1});
-  Segmenter alone(parts_net(64), Cpu{});
+  const Segmenter alone(parts_net(64), Cpu{}, {.threads = 1});
   std::vector<std::future<bool>> agreements;
   for (int seed = 1; seed <= 4; ++seed) {
     const Image photo = drawn_apples(tiled.frame, seed);
-    const auto agrees = [=, copy = shared, boxes = shared(photo), mask = alone(photo)] {
+    const auto agrees = [=, copy = shared, twin = alone, boxes = shared(photo), mask = alone(photo)] {
       const Detector own(apple_net(tiled.input), Cpu{}, {.threads = 1 + seed % 2});
-      Segmenter segmenter(parts_net(64), Cpu{}, {.threads = 1 + seed % 2});
+      const Segmenter segmenter(parts_net(64), Cpu{}, {.threads = 1 + seed % 2});
       const Frame frame = Frame::of(photo);
       bool same = true;
-      for (int repeat = 0; repeat < 3; ++repeat)
-        same &= same_detections(own(frame), boxes) && same_detections(copy(frame), boxes) && segmenter(frame) == mask;
+      for (int repeat = 0; repeat < 3; ++repeat) {
+        same &= same_detections(own(frame), boxes) && same_detections(copy(frame), boxes);
+        same &= segmenter(frame) == mask && twin(frame) == mask;
+      }
       return same;
     };
     agreements.push_back(std::async(std::launch::async, agrees));

@@ -135,7 +135,7 @@ TEST_CASE("a large photo's mask is made of its tiles' masks") {
   TreePartNet net = small().net;
   net.settings.tile_height = 64;
   net.settings.tile_width = 96;
-  Segmenter segmenter(net, Cpu{});
+  const Segmenter segmenter(net, Cpu{});
   const Image photo = formula_photo({150, 301});
   const Mask whole = segmenter(photo);
   REQUIRE(whole.size() == photo.size());

@@ -33,6 +33,14 @@ class ConfusionMatrix {
 
   void add(int truth, int predicted, std::int64_t pixels) { counts_.at(truth).at(predicted) += pixels; }
 
+  ConfusionMatrix& operator+=(const ConfusionMatrix& other) {
+    for (int truth = 0; truth < other.classes_; ++truth) {
+      for (int predicted = 0; predicted < other.classes_; ++predicted)
+        add(truth, predicted, other.at(truth, predicted));
+    }
+    return *this;
+  }
+
   int classes() const { return classes_; }
   std::int64_t at(int truth, int predicted) const { return counts_.at(truth).at(predicted); }
 

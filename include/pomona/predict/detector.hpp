@@ -2,7 +2,7 @@
 #pragma once
 
 #include <functional>
-#include <mutex>
+#include <memory>
 #include <numeric>
 #include <optional>
 
@@ -90,17 +90,16 @@ class Detector {
 
     /// Appends the batch's detections in the network's pixels, each with its photo's place in the batch.
     void run(const PaddedPhotos& batch, std::vector<Sighting>& found) {
-      const std::scoped_lock turn(mutex_);
-      auto& [photos, detections, plan] = plans_.run(batch);
-      plan.read_into(counts_, detections.counts);
-      for (Index photo = 0; photo < batch.count(); ++photo) {
-        plan.read_into(boxes_, detections.boxes, photo * detections.capacity(), counts_[photo]);
-        for (const Detection& detection : boxes_) found.push_back({photo, detection});
-      }
+      plans_.run(batch, [&](auto& plan, const auto& detections) {
+        plan.read_into(counts_, detections.counts);
+        for (Index photo = 0; photo < batch.count(); ++photo) {
+          plan.read_into(boxes_, detections.boxes, photo * detections.capacity(), counts_[photo]);
+          for (const Detection& detection : boxes_) found.push_back({photo, detection});
+        }
+      });
     }
 
    private:
-    std::mutex mutex_;
     PlanCache<Net, Backend, Record> plans_;
     std::vector<int> counts_;
     std::vector<Detection> boxes_;

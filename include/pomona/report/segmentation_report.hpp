@@ -7,29 +7,6 @@
 
 namespace pomona {
 
-using SegmentPhoto = std::function<Mask(const Image&)>;
-
-struct MaskScores {
-  ConfusionMatrix confusion;
-  /// For each photo, the share of its labelled pixels that are wrong.
-  std::vector<double> errors;
-};
-
-/// score_segmenter(), noting how each photo fared.
-inline MaskScores score_each_photo(const SegmentPhoto& segmenter, const MaskDataset& dataset,
-                                   const std::function<void(Index)>& on_photo = {}) {
-  std::vector<double> errors;
-  const auto noting_errors = [&](const Image& photo) {
-    Mask predicted = segmenter(photo);
-    ConfusionMatrix own(static_cast<int>(dataset.classes.size()));
-    own.add(read_mask(dataset.photos[errors.size()]), predicted);
-    errors.push_back(1 - own.pixel_accuracy().value_or(1));
-    return predicted;
-  };
-  ConfusionMatrix confusion = score_segmenter(noting_errors, dataset, on_photo);
-  return {std::move(confusion), std::move(errors)};
-}
-
 /// It segments the worst photos again.
 inline Assessment assess(const MaskDataset& dataset, const MaskScores& scores, const SegmentPhoto& segmenter) {
   using namespace html;

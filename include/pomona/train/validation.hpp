@@ -75,8 +75,7 @@ Validation validation_on(const MaskDataset& dataset, const Net& net, const Recip
   const auto score = [&net, handicap = recipe.background_handicap, segmenter_of](const MaskDataset& part) {
     Net finished = net;
     finished.class_biases().front() -= handicap;
-    auto segmenter = segmenter_of(std::move(finished));
-    const ConfusionMatrix confusion = score_segmenter(segmenter, part);
+    const ConfusionMatrix confusion = score_segmenter(segmenter_of(std::move(finished)), part);
     return training::those_defined({{"miou", confusion.mean_iou()}, {"pixel_accuracy", confusion.pixel_accuracy()}});
   };
   return training::validation<MaskDataset>(dataset, net.settings, score);
