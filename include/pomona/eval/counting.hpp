@@ -34,7 +34,7 @@ inline float choose_count_threshold(const Dataset& dataset, const std::vector<st
   std::vector<Judged> all;
   double objects = 0;
   for (const scoring::Ranking& ranking : scoring::rank(dataset, per_photo)) {
-    const auto [objects_to_find, verdicts] = scoring::match_as_coco(ranking, {});
+    const auto [objects_to_find, verdicts, taken] = scoring::match_as_coco(ranking, {});
     objects += static_cast<double>(objects_to_find);
     for (std::size_t i = 0; i < verdicts.size(); ++i) all.push_back({ranking.detections[i].score, verdicts[i]});
   }

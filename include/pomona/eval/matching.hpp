@@ -15,8 +15,9 @@ namespace pomona::scoring {
 enum class Verdict : std::uint8_t { right, wrong, ignored };
 
 struct Matching {
-  std::size_t objects_to_find = 0;
+  Index objects_to_find = 0;
   std::vector<Verdict> verdicts;  ///< In the ranking's order.
+  std::vector<bool> taken;        ///< For each object, whether a detection found it.
 };
 
 /// Both ends are included.
@@ -32,6 +33,13 @@ struct CocoRules {
   AreaRange areas;
   int detections_per_photo = std::numeric_limits<int>::max();
 };
+
+std::vector<Verdict> judge_in_order(const Ranking& ranking, const auto& judge) {
+  std::vector<Verdict> verdicts;
+  verdicts.reserve(ranking.detections.size());
+  for (const RankedDetection& detection : ranking.detections) verdicts.push_back(judge(detection));
+  return verdicts;
+}
 
 /// A detection takes the free object that it overlaps most, the later of equals. Crowds and objects of other sizes
 /// are a last resort, and excuse the detection; a crowd is never used up.
@@ -54,10 +62,8 @@ inline Matching match_as_coco(const Ranking& ranking, const CocoRules& rules) {
     return is_wanted(object) ? Verdict::right : Verdict::ignored;
   };
 
-  Matching matching{static_cast<std::size_t>(std::ranges::count_if(ranking.objects, is_wanted))};
-  matching.verdicts.reserve(ranking.detections.size());
-  for (const RankedDetection& detection : ranking.detections) matching.verdicts.push_back(judge(detection));
-  return matching;
+  std::vector<Verdict> verdicts = judge_in_order(ranking, judge);
+  return {std::ranges::count_if(ranking.objects, is_wanted), std::move(verdicts), std::move(taken)};
 }
 
 /// At IoU 0.5. A detection goes to the object that it overlaps most, the earlier of equals, and is wrong if that one
@@ -76,10 +82,8 @@ inline Matching match_as_voc(const Ranking& ranking) {
     return Verdict::right;
   };
 
-  Matching matching{static_cast<std::size_t>(std::ranges::count(ranking.objects, false, &Object::crowd))};
-  matching.verdicts.reserve(ranking.detections.size());
-  for (const RankedDetection& detection : ranking.detections) matching.verdicts.push_back(judge(detection));
-  return matching;
+  std::vector<Verdict> verdicts = judge_in_order(ranking, judge);
+  return {std::ranges::count(ranking.objects, false, &Object::crowd), std::move(verdicts), std::move(taken)};
 }
 
 }  // namespace pomona::scoring

@@ -37,16 +37,9 @@ struct Judged {
 
  private:
   void add(const scoring::Ranking& ranking, const std::vector<Detection>& ranked) {
-    const std::vector<Verdict> verdicts = scoring::match_as_coco(ranking, {}).verdicts;
-    std::vector<bool> taken(ranking.objects.size());
-    const auto preference = [&](const scoring::Overlap& overlap) {
-      return std::tuple(!taken[overlap.object] && !ranking.objects[overlap.object].crowd, overlap.iou, overlap.object);
-    };
+    const auto [objects_to_find, verdicts, taken] = scoring::match_as_coco(ranking, {});
     for (std::size_t i = 0; i < ranked.size(); ++i) {
-      if (verdicts[i] == Verdict::wrong) wrong.push_back(ranked[i]);
-      if (verdicts[i] != Verdict::right) continue;
-      right.push_back(ranked[i]);
-      taken[std::ranges::max(ranking.overlaps_of(ranking.detections[i]), {}, preference).object] = true;
+      if (verdicts[i] != Verdict::ignored) (verdicts[i] == Verdict::right ? right : wrong).push_back(ranked[i]);
     }
     for (std::size_t i = 0; i < ranking.objects.size(); ++i) {
       if (!ranking.objects[i].crowd) (taken[i] ? found : missed).push_back(ranking.objects[i]);
@@ -69,7 +62,7 @@ inline LineChart::Line precision_line(const std::string& name, const scoring::Ra
   const scoring::Matching matching = scoring::match_as_coco(ranking, {});
   const Index last = std::ranges::count(matching.verdicts, Verdict::right), stride = 1 + last / 200;
   LineChart::Line line{name};
-  Tally tally{.missed = static_cast<Index>(matching.objects_to_find)};
+  Tally tally{.missed = matching.objects_to_find};
   for (const Verdict verdict : matching.verdicts) {
     if (verdict == Verdict::wrong) ++tally.wrong;
     if (verdict != Verdict::right) continue;
