@@ -31,7 +31,7 @@ void insist(bool holds) {
 void load_objects(const Path& path) {
   const Dataset dataset = load_dataset(path, {.point_box = 40});
   for (const Photo& photo : dataset.photos) {
-    for (const auto& [box, label, crowd, area] : photo.objects) {
+    for (const auto& [box, label, crowd, area, square] : photo.objects) {
       insist(box.area() > 0 && box == math::clip<double>(box, photo.size.width, photo.size.height));
       insist(label >= 0 && label < std::ssize(dataset.classes));
     }

@@ -27,7 +27,7 @@ struct Object {
   int label = 0;
   bool crowd = false;  ///< An area to ignore, not an object to find.
   double area = 0;     ///< Sorts objects into small, medium and large. A mask's area where the file states it.
-  /// If it was labelled by a point: the square around that, before it was clipped to the photo.
+  /// If it was labelled by a point: the square around that, unclipped. Training takes this in place of `box`.
   std::optional<Box> square;
 };
 
